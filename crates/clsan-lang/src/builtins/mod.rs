@@ -1,0 +1,128 @@
+//! The functions, types and constants that OpenCL C predefines, as tables.
+
+mod constants;
+mod functions;
+mod type_names;
+
+pub(crate) use constants::{Constant, constant, constant_macro};
+pub use constants::{SamplerBits, probed_macros};
+pub(crate) use functions::function;
+pub(crate) use type_names::type_named;
+
+use crate::{Scalar, Space};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Builtin {
+    pub(crate) returns: Returns,
+    /// The least and the greatest number of arguments.
+    pub(crate) arity: (u8, u8),
+    pub effect: Effect,
+}
+
+/// How the result's type follows from the arguments'. Choosing the overload is left to the driver.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Returns {
+    Void,
+    Fixed(Scalar, u8),
+    Size,
+    Opaque(&'static str),
+    /// The type of the first vector argument, or else the widest scalar.
+    Common,
+    /// The same, but an integer argument converts to `float`.
+    CommonFloat,
+    First,
+    Last,
+    /// One lane of `CommonFloat`.
+    Element,
+    Unsigned,
+    /// As a comparison of the arguments would.
+    Truth,
+    IntLanes,
+    FloatOfSameSize,
+    Doubled,
+    /// The elements of the first argument, as many as the last has.
+    Shuffled,
+    /// This many of what the pointer argument points to.
+    Pointee(u8),
+    Texel(Scalar),
+    ImageSize,
+    PointerInto(Space),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    Read,
+    Write,
+    ReadWrite,
+}
+
+impl Mode {
+    pub fn reads(self) -> bool {
+        self != Self::Write
+    }
+
+    pub fn writes(self) -> bool {
+        self != Self::Read
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Effect {
+    /// Computes a value from its arguments and follows no pointer among them.
+    Pure,
+    /// Depends on other work-items or has an effect, but follows no pointer.
+    Impure,
+    /// Every work-item of the group must reach it.
+    Collective,
+    /// `to_global` and its relatives: the result keeps the argument's origin.
+    SpaceCast,
+    /// `vloadN(offset, p)`
+    VectorLoad(VectorAccess),
+    /// `vstoreN(data, offset, p)`
+    VectorStore(VectorAccess),
+    /// Stores a second result through its last argument.
+    SecondResult,
+    Touches(&'static [Touch]),
+    AsyncCopy(CopyShape),
+    WaitEvents,
+    ReadImage,
+    WriteImage,
+    /// Intel's sub-group block accesses, with the number of elements for each work-item.
+    SubGroupBlock(Mode, u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VectorAccess {
+    pub lanes: u8,
+    /// Memory holds halves, and the value is wider.
+    pub converts_half: bool,
+    /// `vloada`: three lanes take the room of four, and the whole vector is aligned.
+    pub is_aligned: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CopyShape {
+    Dense,
+    Strided,
+    Lines,
+    Planes,
+}
+
+/// An access through one pointer argument.
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    /// `None` for the last.
+    pub argument: Option<usize>,
+    pub mode: Mode,
+    pub extent: Extent,
+    /// NULL means that there is nothing to touch.
+    pub is_optional: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    Elements(u64),
+    /// As many elements as this argument says.
+    CountedBy(usize),
+    Bytes(u64),
+}

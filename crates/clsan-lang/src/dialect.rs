@@ -1,0 +1,72 @@
+//! Which OpenCL C is being read, as the compiler's own macros tell it.
+
+use crate::{BuildOptions, Environment};
+
+/// A language version, numbered like `__OPENCL_C_VERSION__`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u32);
+
+impl Version {
+    pub const CL1_2: Self = Self(120);
+    pub const CL2_0: Self = Self(200);
+    pub const CL3_0: Self = Self(300);
+
+    /// The definition of a macro that every compiler of this version has, for use without a device.
+    pub fn standard_macro(self, name: &str) -> Option<String> {
+        let number = match name {
+            "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" => self.0,
+            "CL_VERSION_1_0" => 100,
+            "CL_VERSION_1_1" => 110,
+            "CL_VERSION_1_2" => 120,
+            "CL_VERSION_2_0" => 200,
+            "CL_VERSION_3_0" => 300,
+            "__ENDIAN_LITTLE__"
+            | "__IMAGE_SUPPORT__"
+            | "cl_khr_fp64"
+            | "cl_khr_byte_addressable_store"
+            | "cl_khr_global_int32_base_atomics"
+            | "cl_khr_global_int32_extended_atomics"
+            | "cl_khr_local_int32_base_atomics"
+            | "cl_khr_local_int32_extended_atomics" => 1,
+            "__opencl_c_fp64" | "__opencl_c_int64" | "__opencl_c_images" if self >= Self::CL3_0 => {
+                1
+            }
+            "__opencl_c_generic_address_space"
+            | "__opencl_c_program_scope_global_variables"
+            | "__opencl_c_pipes"
+            | "__opencl_c_device_enqueue"
+                if self >= Self::CL2_0 =>
+            {
+                1
+            }
+            _ => return crate::builtins::constant_macro(name),
+        };
+        Some(number.to_string())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub version: Version,
+    pub generic_address_space: bool,
+    pub program_scope_globals: bool,
+    /// Unsuffixed floating literals are `float`.
+    pub single_precision_constants: bool,
+}
+
+impl Dialect {
+    pub(crate) fn ask(environment: &mut dyn Environment, options: &BuildOptions) -> Self {
+        let told = environment.driver_macro("__OPENCL_C_VERSION__").and_then(|n| n.parse().ok());
+        let version = told.map(Version).or(options.version).unwrap_or(Version::CL1_2);
+        let mut has = |name| environment.driver_macro(name).is_some();
+        Self {
+            version,
+            generic_address_space: has("__opencl_c_generic_address_space")
+                || version == Version::CL2_0,
+            program_scope_globals: has("__opencl_c_program_scope_global_variables")
+                || version == Version::CL2_0,
+            single_precision_constants: !has("cl_khr_fp64")
+                || options.others.iter().any(|option| option == "-cl-single-precision-constant"),
+        }
+    }
+}

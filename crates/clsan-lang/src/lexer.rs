@@ -1,0 +1,187 @@
+//! Bytes to preprocessing tokens (C99 5.1.1.2, phases 1 to 3).
+//!
+//! Lexing never fails, since skipped groups may hold any text. What is no token becomes `Stray`,
+//! and is refused only if it reaches the parser.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use crate::Span;
+use crate::source::BYTE_ORDER_MARK;
+use crate::token::{Symbols, Token, TokenKind};
+
+/// Longest first. Digraphs are given the spelling of what they stand for.
+const LONG_PUNCTUATORS: [(&str, Option<&str>); 29] = [
+    ("%:%:", Some("##")),
+    ("...", None),
+    ("<<=", None),
+    (">>=", None),
+    ("->", None),
+    ("++", None),
+    ("--", None),
+    ("<<", None),
+    (">>", None),
+    ("<=", None),
+    (">=", None),
+    ("==", None),
+    ("!=", None),
+    ("&&", None),
+    ("||", None),
+    ("*=", None),
+    ("/=", None),
+    ("%=", None),
+    ("+=", None),
+    ("-=", None),
+    ("&=", None),
+    ("^=", None),
+    ("|=", None),
+    ("##", None),
+    ("<:", Some("[")),
+    (":>", Some("]")),
+    ("<%", Some("{")),
+    ("%>", Some("}")),
+    ("%:", Some("#")),
+];
+
+/// Lexes a file whose first byte has the offset `base`.
+pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> {
+    let (text, shifts) = join_lines(bytes);
+    let original = |at: usize| {
+        let passed = shifts.partition_point(|&(from, _)| from <= at);
+        base + (at + shifts[..passed].last().map_or(0, |&(_, removed)| removed)) as u32
+    };
+    let mut tokens = Vec::new();
+    let mut at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+    let (mut starts_line, mut after_space) = (true, false);
+    while at < text.len() {
+        let rest = &text[at..];
+        if let Some(length) = blank_length(rest) {
+            starts_line |= matches!(rest[0], b'\n' | b'\r');
+            after_space = true;
+            at += length;
+            continue;
+        }
+        let (kind, length, respelled) = scan(rest);
+        let symbol = symbols.intern(&respelled.map_or_else(|| spell(&rest[..length]), Cow::from));
+        let span = Span { start: original(at), end: original(at + length - 1) + 1 };
+        tokens.push(Token { kind, starts_line, after_space, painted: false, symbol, span });
+        (starts_line, after_space) = (false, false);
+        at += length;
+    }
+    tokens
+}
+
+/// Replaces trigraphs and removes escaped line ends. Also returns, for each place where the text
+/// shrank, the new offset and how many bytes are gone up to there.
+fn join_lines(bytes: &[u8]) -> (Vec<u8>, Vec<(usize, usize)>) {
+    let (mut text, mut shifts) = (Vec::with_capacity(bytes.len()), Vec::new());
+    let mut at = 0;
+    while at < bytes.len() {
+        let (byte, mut length) = match bytes[at..] {
+            [b'?', b'?', third, ..] => match b"=/'()!<>-".iter().position(|&end| end == third) {
+                Some(index) => (b"#\\^[]|{}~"[index], 3),
+                None => (b'?', 1),
+            },
+            _ => (bytes[at], 1),
+        };
+        match if byte == b'\\' { line_end_length(&bytes[at + length..]) } else { None } {
+            Some(line_end) => length += line_end,
+            None => text.push(byte),
+        }
+        at += length;
+        if length > 1 {
+            shifts.push((text.len(), at - text.len()));
+        }
+    }
+    (text, shifts)
+}
+
+/// Like clang, allows blanks between a backslash and the end of its line.
+fn line_end_length(rest: &[u8]) -> Option<usize> {
+    let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    match rest[blanks..] {
+        [b'\r', b'\n', ..] => Some(blanks + 2),
+        [b'\n' | b'\r', ..] => Some(blanks + 1),
+        _ => None,
+    }
+}
+
+fn blank_length(rest: &[u8]) -> Option<usize> {
+    match rest {
+        [b' ' | b'\t' | b'\n' | b'\r' | 0x0b | 0x0c | 0, ..] => Some(1),
+        // A no-break space, as pasted from a web page.
+        [0xc2, 0xa0, ..] => Some(2),
+        [b'/', b'/', ..] => Some(line_length(rest)),
+        [b'/', b'*', body @ ..] => body.windows(2).position(|pair| pair == b"*/").map(|n| n + 4),
+        _ => None,
+    }
+}
+
+fn line_length(rest: &[u8]) -> usize {
+    rest.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(rest.len())
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+fn scan(rest: &[u8]) -> (TokenKind, usize, Option<&'static str>) {
+    let (kind, length) = match rest {
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (TokenKind::Number, number_length(rest)),
+        [b'"' | b'\'', ..] => quoted(rest, 0),
+        [b'L', b'"' | b'\'', ..] => quoted(rest, 1),
+        [b'/', b'*', ..] => return (TokenKind::Stray, rest.len(), Some("/*")),
+        [first, ..] if is_word_byte(*first) => {
+            let in_word =
+                |&at: &usize| is_word_byte(rest[at]) && blank_length(&rest[at..]).is_none();
+            (TokenKind::Identifier, (0..rest.len()).take_while(in_word).count())
+        }
+        [first, ..] if b"[](){}.&*+-~!/%<>^|?:;=,#".contains(first) => {
+            let may_go_on = rest.get(1).is_some_and(|next| b".<>=+-&|#:%".contains(next));
+            let candidates = if may_go_on { &LONG_PUNCTUATORS[..] } else { &[] };
+            let long = candidates.iter().find(|(text, _)| rest.starts_with(text.as_bytes()));
+            let (length, meaning) =
+                long.map_or((1, None), |(text, meaning)| (text.len(), *meaning));
+            return (TokenKind::Punctuator, length, meaning);
+        }
+        _ => (TokenKind::Stray, 1),
+    };
+    (kind, length, None)
+}
+
+fn number_length(rest: &[u8]) -> usize {
+    let continues = |&at: &usize| match rest[at] {
+        b'+' | b'-' => matches!(rest[at - 1], b'e' | b'E' | b'p' | b'P'),
+        byte => byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'),
+    };
+    1 + (1..rest.len()).take_while(continues).count()
+}
+
+fn quoted(rest: &[u8], prefix: usize) -> (TokenKind, usize) {
+    let quote = rest[prefix];
+    let kind = if quote == b'"' { TokenKind::String } else { TokenKind::Character };
+    let mut at = prefix + 1;
+    loop {
+        match rest.get(at) {
+            Some(&byte) if byte == quote => return (kind, at + 1),
+            Some(b'\\') => at += 2,
+            Some(b'\n' | b'\r') | None => return (TokenKind::Stray, line_length(rest)),
+            Some(_) => at += 1,
+        }
+    }
+}
+
+/// Bytes that are not UTF-8 become octal escapes, which mean the same inside a literal.
+fn spell(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(text, "\\{byte:03o}");
+        }
+    }
+    text.into()
+}

@@ -1,0 +1,93 @@
+//! `#include`, and the search for headers.
+
+use super::{File, Preprocessor};
+use crate::Span;
+use crate::diagnostic::{Result, syntax_error};
+use crate::token::{Token, TokenKind};
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+
+impl Preprocessor<'_> {
+    pub(super) fn include(&mut self, directive: Token, line: &[Token]) -> Result<()> {
+        let name = self.header_name(directive.span, line)?;
+        let Some(file) = self.find_header(&name, self.text(directive) == "include_next")? else {
+            return syntax_error(line[0].span, format!("cannot find the header {name}"));
+        };
+        if self.open_files.len() > MAX_INCLUDE_DEPTH {
+            let message = format!("headers nest more than {MAX_INCLUDE_DEPTH} deep");
+            return syntax_error(directive.span, message);
+        }
+        if !self.included_once.contains(&file.id) {
+            self.open(file);
+        }
+        Ok(())
+    }
+
+    /// The name with its quotes or angle brackets.
+    pub(super) fn header_name(&mut self, span: Span, line: &[Token]) -> Result<String> {
+        let is_plain = line.first().is_some_and(|first| first.kind != TokenKind::Identifier);
+        let tokens = if is_plain { line.to_vec() } else { self.expand_all(line.to_vec())? };
+        let close = tokens.iter().position(|&token| self.text(token) == ">");
+        match (tokens.first(), close) {
+            (Some(&name), _)
+                if name.kind == TokenKind::String && self.text(name).starts_with('"') =>
+            {
+                Ok(self.text(name).to_owned())
+            }
+            (first, Some(close)) if self.is(first, "<") => Ok(self.spell(&tokens[..=close])),
+            _ => syntax_error(span, "expected \"FILE\" or <FILE>"),
+        }
+    }
+
+    /// Looks beside the including file (for quotes), among the embedded headers, in the working
+    /// directory, which drivers search unasked, and in the `-I` folders.
+    pub(super) fn find_header(&mut self, delimited: &str, next: bool) -> Result<Option<File>> {
+        let name = &delimited[1..delimited.len() - 1];
+        let including = self.open_files.last().map(|open| self.out.sources.name(open.file.id));
+        let including = including.unwrap_or_default();
+        let beside = including.rsplit_once('/').map(|(folder, _)| folder);
+        let beside = beside.filter(|_| delimited.starts_with('"') && !next);
+        let folders = self.options.include_folders.iter().map(String::as_str);
+        let mut paths: Vec<_> = beside
+            .into_iter()
+            .chain(["."])
+            .chain(folders)
+            .map(|folder| join(folder, name))
+            .collect();
+        if next && let Some(own) = paths.iter().rposition(|path| path == including) {
+            paths.drain(..=own);
+        }
+        for path in paths {
+            if !self.files.contains_key(&path) {
+                let embedded = self.environment.embedded_header(&path);
+                let bytes = embedded.or_else(|| self.environment.read(&path));
+                let file = bytes.map(|bytes| self.load_header(&path, bytes)).transpose()?;
+                self.files.insert(path.clone(), file);
+            }
+            if let Some(file) = &self.files[&path] {
+                return Ok(Some(file.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A `#pragma once` header may be reached under several spellings of its path.
+    fn load_header(&mut self, path: &str, bytes: std::sync::Arc<[u8]>) -> Result<File> {
+        let base_name = |path: &str| path.rsplit('/').next().map(str::to_owned);
+        let same = self.files.values().flatten().find(|file| {
+            self.included_once.contains(&file.id)
+                && base_name(self.out.sources.name(file.id)) == base_name(path)
+                && self.out.sources.bytes(file.id) == &bytes[..]
+        });
+        same.cloned().map_or_else(|| self.load(path, bytes), Ok)
+    }
+}
+
+fn join(folder: &str, name: &str) -> String {
+    let name = name.trim_start_matches("./");
+    match folder {
+        _ if name.starts_with('/') => name.to_owned(),
+        "." | "./" => name.to_owned(),
+        _ => format!("{}/{name}", folder.trim_end_matches('/')),
+    }
+}

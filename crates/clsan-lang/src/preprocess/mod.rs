@@ -1,0 +1,364 @@
+//! The preprocessor. This file reads directives; its neighbours expand macros, evaluate
+//! conditions and find headers.
+//!
+//! The driver's own macros are consulted in conditions but otherwise left in the text, where the
+//! driver will expand them itself. Only plain numbers such as `__OPENCL_VERSION__` are replaced.
+
+mod condition;
+mod expand;
+mod include;
+mod macros;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::expand::Expansion;
+use self::macros::Macro;
+use crate::diagnostic::{Result, syntax_error};
+use crate::token::{Directive, Token, TokenKind};
+use crate::{BuildOptions, Dialect, FileId, Span, Symbol, TokenRange, Tokens, lexer, literal};
+
+const MAX_SOURCE_BYTES: usize = 256 << 20;
+
+/// What the preprocessor needs from the world.
+pub trait Environment {
+    /// The bytes of the file at `path`, if there is one.
+    fn read(&mut self, path: &str) -> Option<Arc<[u8]>>;
+
+    /// A header handed to `clCompileProgram` under `name`. These come before files.
+    fn embedded_header(&mut self, _name: &str) -> Option<Arc<[u8]>> {
+        None
+    }
+
+    /// The body of a macro that the driver predefines. A test such as `__has_builtin(x)` is asked
+    /// under that spelling, and answered with `1` or nothing.
+    fn driver_macro(&mut self, name: &str) -> Option<String>;
+
+    /// Says that a skipped condition tests `name`, so that one question to the driver can cover it.
+    fn may_ask_later(&mut self, _name: &str) {}
+}
+
+/// One translation unit.
+pub struct Input<'a> {
+    pub name: &'a str,
+    pub source: Arc<[u8]>,
+    pub options: &'a BuildOptions,
+}
+
+impl Tokens {
+    /// Preprocesses one more unit. After an error, only `sources` is of use.
+    pub fn add_unit(&mut self, input: Input, environment: &mut dyn Environment) -> Result<()> {
+        let dialect = Dialect::ask(environment, input.options);
+        let start = self.list.len() as u32;
+        let mut preprocessor = Preprocessor {
+            out: self,
+            environment,
+            options: input.options,
+            macros: FxHashMap::default(),
+            pushed_macros: Vec::new(),
+            driver_macros: FxHashMap::default(),
+            files: FxHashMap::default(),
+            included_once: FxHashSet::default(),
+            open_files: Vec::new(),
+            conditions: Vec::new(),
+            expansions: Vec::new(),
+            nesting: 0,
+            in_condition: false,
+            expanded_tokens: 0,
+            counter: 0,
+        };
+        preprocessor.define_builtin_macros();
+        let main = preprocessor.load(input.name, input.source)?;
+        let span =
+            main.tokens.last().map_or(Span { start: main.start, end: main.start }, |t| t.span);
+        let prefix = input.options.directives.join(" \n").into_bytes();
+        let prefix = preprocessor.load("<command line>", prefix.into())?;
+        preprocessor.open(main);
+        preprocessor.open(prefix);
+        preprocessor.run()?;
+
+        let (end, symbol) = (self.list.len() as u32, self.symbols.intern(""));
+        let (starts_line, after_space, painted) = (true, false, false);
+        self.list.push(Token {
+            kind: TokenKind::End,
+            starts_line,
+            after_space,
+            painted,
+            symbol,
+            span,
+        });
+        self.units.push((TokenRange { start, end }, dialect));
+        Ok(())
+    }
+}
+
+struct Preprocessor<'a> {
+    out: &'a mut Tokens,
+    environment: &'a mut dyn Environment,
+    options: &'a BuildOptions,
+    macros: FxHashMap<Symbol, Rc<Macro>>,
+    pushed_macros: Vec<(Symbol, Option<Rc<Macro>>)>,
+    /// Answers so far; `None` also for a name that the program has undefined.
+    driver_macros: FxHashMap<Symbol, Option<Rc<[Token]>>>,
+    files: FxHashMap<String, Option<File>>,
+    included_once: FxHashSet<FileId>,
+    open_files: Vec<OpenFile>,
+    conditions: Vec<Condition>,
+    expansions: Vec<Expansion>,
+    nesting: u32,
+    in_condition: bool,
+    expanded_tokens: usize,
+    counter: u32,
+}
+
+#[derive(Clone)]
+struct File {
+    id: FileId,
+    start: u32,
+    tokens: Rc<[Token]>,
+}
+
+struct OpenFile {
+    file: File,
+    next: usize,
+    outer_conditions: usize,
+}
+
+/// An `#if` whose `#endif` is still to come.
+struct Condition {
+    span: Span,
+    branch_taken: bool,
+    else_seen: bool,
+}
+
+impl Preprocessor<'_> {
+    fn text(&self, token: Token) -> &str {
+        self.out.name(token.symbol)
+    }
+
+    fn is(&self, token: Option<&Token>, text: &str) -> bool {
+        token.is_some_and(|&token| self.text(token) == text)
+    }
+
+    fn spell(&self, tokens: &[Token]) -> String {
+        let mut text = String::new();
+        for &token in tokens {
+            if token.after_space && !text.is_empty() {
+                text.push(' ');
+            }
+            text.push_str(self.text(token));
+        }
+        text
+    }
+
+    /// Lexes text that no file holds, and places it at `span`.
+    fn lex_at(&mut self, text: &str, span: Span) -> Vec<Token> {
+        let tokens = lexer::lex(text.as_bytes(), 0, &mut self.out.symbols);
+        tokens.into_iter().map(|token| Token { span, starts_line: false, ..token }).collect()
+    }
+
+    fn load(&mut self, name: &str, bytes: Arc<[u8]>) -> Result<File> {
+        let too_large = self.out.sources.size() as usize + bytes.len() > MAX_SOURCE_BYTES;
+        let refusal = match bytes[..] {
+            _ if too_large => Some("the source is larger than 256 MiB"),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some("the file is UTF-16; save it as UTF-8"),
+            _ => None,
+        };
+        let kept = if refusal.is_some() { Arc::default() } else { bytes.clone() };
+        let (id, start) = self.out.sources.add(name, kept);
+        match refusal {
+            Some(reason) => syntax_error(Span { start, end: start }, reason),
+            None => Ok(File {
+                id,
+                start,
+                tokens: lexer::lex(&bytes, start, &mut self.out.symbols).into(),
+            }),
+        }
+    }
+
+    fn open(&mut self, file: File) {
+        self.open_files.push(OpenFile { file, next: 0, outer_conditions: self.conditions.len() });
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let mut starts_line = false;
+        while !self.open_files.is_empty() {
+            while let Some(token) = self.next_expanded()? {
+                starts_line |= token.starts_line;
+                if token.kind == TokenKind::Identifier && self.text(token) == "_Pragma" {
+                    self.pragma_operator(token)?;
+                } else {
+                    self.out
+                        .list
+                        .push(Token { starts_line: std::mem::take(&mut starts_line), ..token });
+                }
+            }
+            let outer = self.open_files.pop().map_or(0, |open| open.outer_conditions);
+            if let Some(condition) = self.conditions.get(outer) {
+                return syntax_error(condition.span, "this `#if` has no `#endif`");
+            }
+        }
+        Ok(())
+    }
+
+    /// The next token of the innermost file, after obeying any directives before it.
+    fn next_from_file(&mut self) -> Result<Option<Token>> {
+        loop {
+            let Some(open) = self.open_files.last_mut() else { return Ok(None) };
+            let Some(&token) = open.file.tokens.get(open.next) else { return Ok(None) };
+            open.next += 1;
+            if !(token.starts_line && self.text(token) == "#") {
+                return Ok(Some(token));
+            }
+            let line = self.rest_of_line();
+            self.directive(&line)?;
+        }
+    }
+
+    fn rest_of_line(&mut self) -> Vec<Token> {
+        let Some(open) = self.open_files.last_mut() else { return Vec::new() };
+        let rest = open.file.tokens[open.next..].iter().copied();
+        let line: Vec<_> = rest.take_while(|token| !token.starts_line).collect();
+        open.next += line.len();
+        line
+    }
+
+    fn directive(&mut self, line: &[Token]) -> Result<()> {
+        let [name, rest @ ..] = line else { return Ok(()) };
+        let span = name.span;
+        match self.text(*name) {
+            "define" => self.define(span, rest),
+            "undef" => self.undefine(span, rest),
+            "include" | "include_next" | "import" => self.include(*name, rest),
+            "if" | "ifdef" | "ifndef" => {
+                let branch_taken = self.holds(*name, rest)?;
+                self.conditions.push(Condition { span, branch_taken, else_seen: false });
+                if branch_taken { Ok(()) } else { self.skip_group() }
+            }
+            "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
+                if self.next_branch(*name, rest)? { Ok(()) } else { self.skip_group() }
+            }
+            "line" => self.renumber(span, rest),
+            _ if name.kind == TokenKind::Number => self.renumber(span, line),
+            "pragma" => self.pragma(rest),
+            "error" => syntax_error(span, format!("#error {}", self.spell(rest))),
+            "warning" | "ident" | "sccs" => Ok(()),
+            other => syntax_error(span, format!("`#{other}` is not a directive")),
+        }
+    }
+
+    /// Obeys `#elif`, `#else` or `#endif`, and tells whether the lines after it are live.
+    fn next_branch(&mut self, name: Token, rest: &[Token]) -> Result<bool> {
+        let outer = self.open_files.last().map_or(0, |open| open.outer_conditions);
+        let own = if self.conditions.len() > outer { self.conditions.pop() } else { None };
+        let Some(mut condition) = own else {
+            return syntax_error(name.span, format!("`#{}` without `#if`", self.text(name)));
+        };
+        if self.text(name) == "endif" {
+            return Ok(true);
+        }
+        if condition.else_seen {
+            return syntax_error(name.span, format!("`#{}` after `#else`", self.text(name)));
+        }
+        condition.else_seen = self.text(name) == "else";
+        let live = !condition.branch_taken && (condition.else_seen || self.holds(name, rest)?);
+        if !live {
+            self.mention(rest);
+        }
+        condition.branch_taken |= live;
+        self.conditions.push(condition);
+        Ok(live)
+    }
+
+    fn skip_group(&mut self) -> Result<()> {
+        let (mut depth, mut is_live) = (0, false);
+        while !is_live && let Some(open) = self.open_files.last_mut() {
+            let is_hash = |token: &Token| token.starts_line && self.out.name(token.symbol) == "#";
+            let Some(distance) = open.file.tokens[open.next..].iter().position(is_hash) else {
+                open.next = open.file.tokens.len();
+                break;
+            };
+            open.next += distance + 1;
+            let line = self.rest_of_line();
+            let [name, rest @ ..] = &line[..] else { continue };
+            match self.text(*name) {
+                "if" | "ifdef" | "ifndef" => {
+                    depth += 1;
+                    self.mention(rest);
+                }
+                "endif" if depth > 0 => depth -= 1,
+                "elif" | "elifdef" | "elifndef" | "else" if depth > 0 => self.mention(rest),
+                "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
+                    is_live = self.next_branch(*name, rest)?
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn mention(&mut self, condition: &[Token]) {
+        for token in condition.iter().filter(|token| token.kind == TokenKind::Identifier) {
+            let name = self.out.name(token.symbol);
+            if !self.macros.contains_key(&token.symbol) && !condition::is_operator(name) {
+                self.environment.may_ask_later(name);
+            }
+        }
+    }
+
+    fn renumber(&mut self, span: Span, line: &[Token]) -> Result<()> {
+        let tokens = self.expand_all(line.into())?;
+        let Some(number) = tokens.first().and_then(|&token| self.text(token).parse().ok()) else {
+            return syntax_error(span, "`#line` needs a line number");
+        };
+        let name = tokens.get(1).filter(|token| token.kind == TokenKind::String).map(|&token| {
+            String::from_utf8_lossy(&literal::unescape(self.text(token))).into_owned()
+        });
+        self.out.sources.renumber(line.last().map_or(span, |last| last.span).start, number, name);
+        Ok(())
+    }
+
+    fn keep_for_driver(&mut self, text: String) {
+        self.out.directives.push(Directive { before_token: self.out.list.len() as u32, text });
+    }
+
+    fn pragma(&mut self, line: &[Token]) -> Result<()> {
+        let Some(&first) = line.first() else { return Ok(()) };
+        match self.text(first) {
+            "once" => self.included_once.extend(self.open_files.last().map(|open| open.file.id)),
+            "push_macro" | "pop_macro" => self.push_or_pop_macro(line),
+            "message" => {}
+            // Compilers expand macros in these, and ours are gone by the time they look.
+            "unroll" | "unroll_and_jam" | "pack" | "clang" => {
+                let arguments = self.expand_all(line[1..].into())?;
+                self.keep_for_driver(format!(
+                    "#pragma {} {}",
+                    self.text(first),
+                    self.spell(&arguments)
+                ));
+            }
+            _ => self.keep_for_driver(format!("#pragma {}", self.spell(line))),
+        }
+        Ok(())
+    }
+
+    /// `_Pragma ( string-literal )`
+    fn pragma_operator(&mut self, operator: Token) -> Result<()> {
+        let operand = [self.next_expanded()?, self.next_expanded()?, self.next_expanded()?];
+        match operand {
+            [open, Some(text), close]
+                if text.kind == TokenKind::String
+                    && self.is(open.as_ref(), "(")
+                    && self.is(close.as_ref(), ")") =>
+            {
+                let text =
+                    String::from_utf8_lossy(&literal::unescape(self.text(text))).into_owned();
+                let line = self.lex_at(&text, operator.span);
+                self.pragma(&line)
+            }
+            _ => syntax_error(operator.span, "`_Pragma` takes a string in parentheses"),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Tokens, and the store that holds a whole program's worth of them.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Dialect, SourceMap, Span};
+
+/// An interned spelling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Symbol(u32);
+
+#[derive(Default)]
+pub(crate) struct Symbols {
+    spellings: Vec<Arc<str>>,
+    known: FxHashMap<Arc<str>, Symbol>,
+}
+
+impl Symbols {
+    pub fn intern(&mut self, text: &str) -> Symbol {
+        if let Some(&symbol) = self.known.get(text) {
+            return symbol;
+        }
+        let (symbol, text) = (Symbol(self.spellings.len() as u32), Arc::<str>::from(text));
+        self.spellings.push(text.clone());
+        self.known.insert(text, symbol);
+        symbol
+    }
+
+    pub fn text(&self, symbol: Symbol) -> &str {
+        &self.spellings[symbol.0 as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TokenKind {
+    Identifier,
+    Number,
+    Character,
+    String,
+    Punctuator,
+    /// A byte that starts no token, or a literal without its closing quote.
+    Stray,
+    /// Closes a unit.
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token {
+    pub kind: TokenKind,
+    pub starts_line: bool,
+    pub after_space: bool,
+    /// Met inside the macro of its own name, and so never expanded (C99 6.10.3.4).
+    pub painted: bool,
+    pub symbol: Symbol,
+    /// For a token from the body of a macro, the outermost use of that macro.
+    pub span: Span,
+}
+
+/// Indices into [`Tokens`]; `end` is excluded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TokenRange {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl TokenRange {
+    pub fn single(index: u32) -> Self {
+        Self { start: index, end: index + 1 }
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+}
+
+/// A line that the driver must still see, such as a pragma. The parser skips these.
+pub(crate) struct Directive {
+    pub before_token: u32,
+    pub text: String,
+}
+
+/// The preprocessed text of one or more translation units that are linked together.
+#[derive(Default)]
+pub struct Tokens {
+    pub sources: SourceMap,
+    pub(crate) symbols: Symbols,
+    pub(crate) list: Vec<Token>,
+    pub(crate) directives: Vec<Directive>,
+    /// Each range stops before its unit's `End` token.
+    pub(crate) units: Vec<(TokenRange, Dialect)>,
+}
+
+impl Tokens {
+    pub fn name(&self, symbol: Symbol) -> &str {
+        self.symbols.text(symbol)
+    }
+
+    pub fn spelling(&self, index: u32) -> &str {
+        self.name(self.list[index as usize].symbol)
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        let visible = self.list.iter().filter(|token| token.kind != TokenKind::End);
+        visible.map(|token| self.name(token.symbol))
+    }
+
+    /// The text that a range came from. Where a macro supplied some of it, that is the macro's use.
+    pub fn span(&self, range: TokenRange) -> Span {
+        /// Enough to meet the operator of any access whose operands are worth underlining.
+        const LOOK: usize = 64;
+        let tokens = &self.list[range.start as usize..range.end.max(range.start + 1) as usize];
+        let file = self.sources.file_at(tokens[0].span.start);
+        let spans = tokens.iter().take(LOOK).chain(tokens.last()).map(|token| token.span);
+        spans.filter(|span| self.sources.file_at(span.start) == file).fold(
+            tokens[0].span,
+            |all, span| Span { start: all.start.min(span.start), end: all.end.max(span.end) },
+        )
+    }
+
+    /// The directives that stand before the tokens of `range`.
+    pub(crate) fn directives_in(&self, range: TokenRange) -> &[Directive] {
+        let first = |token| self.directives.partition_point(|line| line.before_token < token);
+        &self.directives[first(range.start)..first(range.end)]
+    }
+
+    /// The `#pragma OPENCL EXTENSION` lines inside `range`. They outlast the block they stand in.
+    pub fn extension_pragmas(&self, range: TokenRange) -> impl Iterator<Item = &str> {
+        let lines = self.directives_in(TokenRange { start: range.start + 1, ..range }).iter();
+        lines.map(|line| &*line.text).filter(|text| text.starts_with("#pragma OPENCL EXTENSION"))
+    }
+}

@@ -1,0 +1,222 @@
+//! Calls: overloads of the program's own functions, and the result types of builtins.
+
+use super::Typer;
+use super::operators::truth;
+use crate::builtins::{self, Builtin, Returns};
+use crate::{
+    Callee, ExprId, ExprKind, FunctionId, Kind, Problem, Scalar, Symbol, TokenRange, Type,
+};
+
+/// How well an argument fits a parameter; less is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Exact,
+    Qualified,
+    Promoted,
+    Converted,
+    Broadcast,
+}
+
+impl Typer<'_> {
+    /// `overloads` are the program's functions of that name.
+    pub fn call(
+        &mut self,
+        name: Symbol,
+        overloads: &[FunctionId],
+        arguments: Vec<ExprId>,
+        range: TokenRange,
+    ) -> ExprId {
+        let mut arguments: Box<[_]> =
+            arguments.into_iter().map(|argument| self.value(argument)).collect();
+        let text = self.tokens.name(name);
+        let builtin = builtins::function(text);
+        let (callee, ty) =
+            match (self.resolve(overloads, &arguments, builtin.is_some(), range), builtin) {
+                (Some(id), _) => {
+                    let (function, given) = (&self.program[id], arguments.len());
+                    let (result, parameters) = (function.result, function.parameter_types.clone());
+                    if given != parameters.len()
+                        && !function.lacks_prototype
+                        && !function.is_variadic
+                    {
+                        let message =
+                            format!("`{text}` takes {} arguments, not {given}", parameters.len());
+                        self.note(Problem::Type, range, message);
+                    }
+                    for (argument, ty) in arguments.iter_mut().zip(parameters) {
+                        *argument = self.assigned(*argument, ty);
+                    }
+                    (Callee::Function(id), result)
+                }
+                (None, Some(builtin @ Builtin { arity: (least, most), .. }))
+                    if (least.into()..=most.into()).contains(&arguments.len()) =>
+                {
+                    let ty =
+                        self.builtin_result(builtin.returns, &arguments).unwrap_or(Type::UNKNOWN);
+                    (Callee::Builtin(name, builtin), ty)
+                }
+                (None, _) => {
+                    match builtin.is_some() || !overloads.is_empty() {
+                        true => self.note(
+                            Problem::Type,
+                            range,
+                            format!("no `{text}` takes these arguments"),
+                        ),
+                        false => self.note(
+                            Problem::UnknownFunction,
+                            range,
+                            format!("`{text}` is not declared"),
+                        ),
+                    }
+                    (Callee::Unknown(name), Type::UNKNOWN)
+                }
+            };
+        self.node(ExprKind::Call { callee, arguments }, ty, range)
+    }
+
+    pub fn call_block(
+        &mut self,
+        block: ExprId,
+        arguments: Vec<ExprId>,
+        range: TokenRange,
+    ) -> ExprId {
+        let block = self.value(block);
+        let arguments = arguments.into_iter().map(|argument| self.value(argument)).collect();
+        let ty = match self.program.kind_of(block) {
+            Kind::Block(result) => result,
+            _ => self.reject("a call", &[block], range),
+        };
+        self.node(ExprKind::Call { callee: Callee::Block(block), arguments }, ty, range)
+    }
+
+    /// Ranks as C++ does, which is what clang's `overloadable` means.
+    fn resolve(
+        &mut self,
+        overloads: &[FunctionId],
+        arguments: &[ExprId],
+        has_builtin: bool,
+        range: TokenRange,
+    ) -> Option<FunctionId> {
+        if let [only] = *overloads
+            && !self.program[only].is_overloadable
+        {
+            return Some(only);
+        }
+        let fits = |&id: &FunctionId| {
+            let parameters = &self.program[id].parameter_types;
+            let fits =
+                arguments.iter().zip(parameters).map(|(&argument, &ty)| self.fit(argument, ty));
+            let fits: Vec<Fit> =
+                fits.collect::<Option<_>>().filter(|_| parameters.len() == arguments.len())?;
+            // Builtins cover every ordinary type, so only a close fit beats them.
+            (!has_builtin || fits.iter().all(|&fit| fit <= Fit::Qualified)).then_some((id, fits))
+        };
+        let viable: Vec<_> = overloads.iter().filter_map(fits).collect();
+        let beats = |ours: &[Fit], theirs: &[Fit]| {
+            ours != theirs && ours.iter().zip(theirs).all(|(a, b)| a <= b)
+        };
+        let best = viable.iter().find(|(id, ours)| {
+            viable.iter().all(|(other, theirs)| other == id || beats(ours, theirs))
+        });
+        if best.is_none() && !viable.is_empty() {
+            self.note(
+                Problem::AmbiguousCall,
+                range,
+                "several overloads fit this call equally well",
+            );
+        }
+        best.or(viable.first()).map(|&(id, _)| id)
+    }
+
+    fn fit(&self, argument: ExprId, parameter: Type) -> Option<Fit> {
+        Some(match (self.program.kind_of(argument), self.program.types.kind(parameter)) {
+            (from, to) if from == to => Fit::Exact,
+            (Kind::Scalar(from), Kind::Scalar(Scalar::Int)) if from < Scalar::Int => Fit::Promoted,
+            (Kind::Scalar(Scalar::Float), Kind::Scalar(Scalar::Double))
+            | (Kind::Scalar(Scalar::Half), Kind::Scalar(Scalar::Float)) => Fit::Promoted,
+            (Kind::Scalar(_), Kind::Scalar(_) | Kind::Sampler | Kind::Opaque(_))
+            | (Kind::Pointer(_), Kind::Scalar(Scalar::Bool))
+            | (Kind::Unknown, _) => Fit::Converted,
+            (Kind::Scalar(_), Kind::Vector(..)) => Fit::Broadcast,
+            (Kind::Scalar(_), Kind::Pointer(_)) if self.program.constant(argument) == Some(0) => {
+                Fit::Converted
+            }
+            (Kind::Pointer(_), Kind::Pointer(_)) if self.is_null(argument) => Fit::Converted,
+            (Kind::Pointer(from), Kind::Pointer(to))
+                if self.space_converts(from.space, to.space) =>
+            {
+                let keeps_qualifiers = to.inside(from).in_space(to.space) == to;
+                match from.unqualified() == to.unqualified() && keeps_qualifiers {
+                    true if from.in_space(to.space) == to
+                        && !self.dialect.generic_address_space =>
+                    {
+                        Fit::Exact
+                    }
+                    true if from.space == to.space => Fit::Qualified,
+                    true => Fit::Promoted,
+                    false if [from, to].map(Type::unqualified).contains(&Type::VOID) => {
+                        Fit::Converted
+                    }
+                    false => Fit::Broadcast,
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    /// The first vector among the arguments, or else the widest scalar. Pointers do not count.
+    fn common_shape(&self, arguments: &[ExprId]) -> Option<(Scalar, u8)> {
+        let values = arguments
+            .iter()
+            .filter(|&&argument| !matches!(self.program.kind_of(argument), Kind::Pointer(_)));
+        let shapes = values.map(|&argument| self.shape_of(argument)).collect::<Option<Vec<_>>>()?;
+        shapes.iter().find(|(_, lanes)| *lanes > 1).or(shapes.iter().max()).copied()
+    }
+
+    fn builtin_result(&mut self, returns: Returns, arguments: &[ExprId]) -> Option<Type> {
+        let (first, last) = (arguments.first().copied(), arguments.last().copied());
+        let common = self.common_shape(arguments);
+        let floating = common
+            .map(|(scalar, lanes)| (if scalar.is_float() { scalar } else { Scalar::Float }, lanes));
+        let types = &self.program.types;
+        let pointee = arguments.iter().find_map(|&argument| types.pointee(self.ty(argument)));
+        let image = match first.map(|first| self.program.kind_of(first)) {
+            Some(Kind::Image(image)) => Some(image),
+            _ => None,
+        };
+        let shape = match returns {
+            Returns::Void => return Some(Type::VOID),
+            Returns::Opaque(name) => return Some(self.program.types.get(Kind::Opaque(name))),
+            Returns::First => return Some(self.ty(first?).unqualified()),
+            Returns::Last => return Some(self.ty(last?).unqualified()),
+            Returns::PointerInto(space) => {
+                return Some(self.program.types.pointer_to(pointee?.in_space(space)));
+            }
+            Returns::Fixed(scalar, lanes) => (scalar, lanes),
+            Returns::Size => (types.size_t(false), 1),
+            Returns::Common => common?,
+            Returns::CommonFloat => floating?,
+            Returns::Element => (floating?.0, 1),
+            Returns::Truth => truth(common?),
+            Returns::IntLanes => (Scalar::Int, common?.1),
+            Returns::Unsigned => (Scalar::integer(common?.0.size(), false), common?.1),
+            Returns::FloatOfSameSize => match common? {
+                (Scalar::Short | Scalar::UShort, lanes) => (Scalar::Half, lanes),
+                (Scalar::Long | Scalar::ULong, lanes) => (Scalar::Double, lanes),
+                (_, lanes) => (Scalar::Float, lanes),
+            },
+            Returns::Doubled => {
+                let (scalar, lanes) = self.shape_of(first?)?;
+                (Scalar::integer(2 * scalar.size(), scalar.is_signed()), lanes)
+            }
+            Returns::Shuffled => (self.shape_of(first?)?.0, self.shape_of(last?)?.1),
+            Returns::Pointee(count) => match types.kind(pointee?) {
+                Kind::Scalar(scalar) | Kind::Atomic(scalar, _) => (scalar, count),
+                _ => types.shape(pointee?).filter(|_| count == 1)?,
+            },
+            Returns::Texel(scalar) => (scalar, if image?.is_depth() { 1 } else { 4 }),
+            Returns::ImageSize => (Scalar::Int, if image?.dimensions() == 3 { 4 } else { 2 }),
+        };
+        Some(self.shaped(shape))
+    }
+}

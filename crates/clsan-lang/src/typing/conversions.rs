@@ -1,0 +1,122 @@
+//! Loads, decay, casts and conversion as if by assignment.
+
+use super::Typer;
+use crate::{ExprId, ExprKind, Kind, Problem, Space, TokenRange, Type};
+
+impl Typer<'_> {
+    /// `expr` as an operand: an array decays and any other object is read.
+    pub fn value(&mut self, expr: ExprId) -> ExprId {
+        let (ty, range) = (self.ty(expr), self.range(expr));
+        match self.program.types.kind(ty) {
+            Kind::Array(element, _) => {
+                let space = if self.program[expr].is_lvalue { ty.space } else { Space::Private };
+                let pointer = self.program.types.pointer_to(element.inside(ty).in_space(space));
+                self.node(ExprKind::Decay(expr), pointer, range)
+            }
+            Kind::Void => expr,
+            _ if self.program[expr].is_lvalue => {
+                self.node(ExprKind::Load(expr), ty.unqualified(), range)
+            }
+            _ => expr,
+        }
+    }
+
+    pub fn condition(&mut self, expr: ExprId) -> ExprId {
+        let expr = self.value(expr);
+        if !matches!(
+            self.program.kind_of(expr),
+            Kind::Scalar(_) | Kind::Pointer(_) | Kind::Opaque(_)
+        ) {
+            self.reject("a test", &[expr], self.range(expr));
+        }
+        expr
+    }
+
+    /// Converts a value, asking no questions.
+    pub(super) fn converted(&mut self, operand: ExprId, ty: Type) -> ExprId {
+        let ty = ty.unqualified();
+        if self.ty(operand).unqualified() == ty || ty == Type::UNKNOWN {
+            return operand;
+        }
+        self.node(ExprKind::Convert { operand, is_explicit: false }, ty, self.range(operand))
+    }
+
+    pub(super) fn is_null(&self, expr: ExprId) -> bool {
+        let pointee = self.program.types.pointee(self.ty(expr));
+        pointee == Some(Type::VOID) && self.program.address_constant(expr) == Some(0)
+    }
+
+    pub(super) fn space_converts(&self, from: Space, to: Space) -> bool {
+        match (from, to) {
+            (Space::Private, Space::Unqualified) => true,
+            (Space::Global | Space::Local, Space::Unqualified) => {
+                self.dialect.generic_address_space
+            }
+            (Space::Unqualified, Space::Private) => !self.dialect.generic_address_space,
+            _ => from == to,
+        }
+    }
+
+    /// Converts as in an assignment, an argument, a return or an initializer.
+    pub fn assigned(&mut self, expr: ExprId, ty: Type) -> ExprId {
+        let operand = self.value(expr);
+        self.check_conversion(operand, ty, false, self.range(expr));
+        self.converted(operand, ty)
+    }
+
+    pub fn cast(&mut self, operand: ExprId, ty: Type, range: TokenRange) -> ExprId {
+        let operand = self.value(operand);
+        self.check_conversion(operand, ty, true, range);
+        self.node(ExprKind::Convert { operand, is_explicit: true }, ty.unqualified(), range)
+    }
+
+    fn check_conversion(
+        &mut self,
+        operand: ExprId,
+        ty: Type,
+        is_explicit: bool,
+        range: TokenRange,
+    ) {
+        let (problem, is_allowed) =
+            match (self.program.kind_of(operand), self.program.types.kind(ty)) {
+                (Kind::Pointer(from), Kind::Pointer(to)) => {
+                    let fits = self.space_converts(from.space, to.space)
+                        || (is_explicit && self.space_converts(to.space, from.space));
+                    (Problem::AddressSpace, fits || self.is_null(operand))
+                }
+                (Kind::Unknown, _) | (_, Kind::Unknown) => return,
+                (_, Kind::Void) => return,
+                (Kind::Scalar(_), Kind::Scalar(_) | Kind::Vector(..) | Kind::Atomic(..))
+                | (Kind::Block(_), Kind::Block(_))
+                | (Kind::Image(_), Kind::Image(_)) => return,
+                (Kind::Scalar(scalar), Kind::Pointer(_) | Kind::Sampler | Kind::Opaque(_))
+                | (Kind::Pointer(_), Kind::Scalar(scalar)) => (Problem::Type, !scalar.is_float()),
+                // GNU C casts to a union from any of its members. Each unit has its own records.
+                (_, Kind::Record(id)) if is_explicit && self.program.types.records[id].is_union => {
+                    return;
+                }
+                (Kind::Record(_), Kind::Record(_)) if self.program.units.len() > 1 => return,
+                (from, to) => (Problem::Type, from == to),
+            };
+        if !is_allowed {
+            let (from, to) = (self.describe(self.ty(operand)), self.describe(ty));
+            self.note(problem, range, format!("cannot convert {from} to {to}"));
+        }
+    }
+
+    /// `(float4)(a, b, ...)`
+    pub fn vector_literal(&mut self, ty: Type, parts: Vec<ExprId>, range: TokenRange) -> ExprId {
+        let parts: Box<[_]> = parts.into_iter().map(|part| self.value(part)).collect();
+        let lanes = |&part: &ExprId| self.shape_of(part).map(|(_, lanes)| usize::from(lanes));
+        let given: Option<usize> = parts.iter().map(lanes).sum();
+        let wanted = self.program.types.shape(ty).map_or(1, |(_, lanes)| lanes.into());
+        if let Some(given) = given.filter(|&given| given != 1 && given != wanted) {
+            self.note(
+                Problem::Type,
+                range,
+                format!("{} has {wanted} lanes, not {given}", self.describe(ty)),
+            );
+        }
+        self.node(ExprKind::VectorLiteral(parts), ty.unqualified(), range)
+    }
+}
