@@ -1,0 +1,18 @@
+//! Facts about a typed program, kept in side tables. Nothing here knows of generated text.
+//!
+//! Where an analysis does not know, its answer keeps the check.
+//!
+//! Internal to clsan: this API may change in any release.
+
+#![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::exit)]
+
+mod flow;
+mod loops;
+mod origins;
+pub mod places;
+mod reach;
+
+pub use loops::{Runaway, runaway_loops};
+pub use origins::{External, Object, ObjectId, Origin, Origins};
+pub use reach::Reach;

@@ -1,0 +1,238 @@
+//! Loops that a contained load could keep from ending.
+//!
+//! A bad load gives zero, so a search may never find its key. Any loop may be such a search
+//! unless it is counted: its condition tests a variable that moves on every round, and nothing
+//! in that test comes from memory.
+
+use clsan_lang::builtins::Effect;
+use clsan_lang::{
+    BinaryOp, Callee, ExprId, ExprKind, FunctionId, Loop, Node, Program, Space, StmtId, StmtKind,
+    VariableId,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Reach, places};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runaway {
+    /// A work-item may leave it alone.
+    Alone,
+    /// It holds a barrier, so the whole group must leave it in the same round.
+    Together,
+}
+
+/// Finds the loops and the backward `goto`s that need a limit.
+pub fn runaway_loops(program: &Program, reach: &Reach) -> FxHashMap<StmtId, Runaway> {
+    let mut finder = Finder {
+        program,
+        reach,
+        loaded: FxHashSet::default(),
+        synchronizing: FxHashMap::default(),
+    };
+    finder.find_loaded_variables();
+    let mut found = FxHashMap::default();
+    for definition in
+        reach.functions.iter().filter_map(|&function| program[function].definition.as_ref())
+    {
+        let mut labels = FxHashSet::default();
+        for stmt in program.stmts_in(definition.body) {
+            let repeated = match &program[stmt].kind {
+                StmtKind::Loop(parts) if !finder.is_counted(parts) => stmt,
+                StmtKind::Goto(label) if labels.contains(label) => definition.body,
+                StmtKind::Label(label, _) => {
+                    labels.insert(*label);
+                    continue;
+                }
+                _ => continue,
+            };
+            found.insert(
+                stmt,
+                if finder.synchronizes(repeated) { Runaway::Together } else { Runaway::Alone },
+            );
+        }
+    }
+    found
+}
+
+struct Finder<'a> {
+    program: &'a Program,
+    reach: &'a Reach,
+    /// Registers whose value may come from memory.
+    loaded: FxHashSet<VariableId>,
+    synchronizing: FxHashMap<FunctionId, bool>,
+}
+
+impl Finder<'_> {
+    /// The registers that `expr` reads, or `None` if it also reads memory.
+    fn inputs(&self, expr: ExprId) -> Option<Vec<VariableId>> {
+        let (program, mut inputs) = (self.program, Vec::new());
+        for part in program.exprs_in(expr) {
+            match program[part].kind {
+                ExprKind::Load(place)
+                | ExprKind::Step { target: place, .. }
+                | ExprKind::Assign { op: Some(_), target: place, .. } => {
+                    let variable = places::enclosing_variable(program, place)?;
+                    if program[variable].ty.space != Space::Constant {
+                        inputs.push(self.reach.is_register(program, variable).then_some(variable)?);
+                    }
+                }
+                ExprKind::Call { callee: Callee::Builtin(_, builtin), .. }
+                    if matches!(builtin.effect, Effect::Pure) => {}
+                ExprKind::Call { .. } | ExprKind::Statements { .. } => return None,
+                _ => {}
+            }
+        }
+        Some(inputs)
+    }
+
+    fn find_loaded_variables(&mut self) {
+        let (program, mut assignments) = (self.program, Vec::new());
+        for definition in self
+            .reach
+            .functions
+            .iter()
+            .filter_map(|&function| program[function].definition.as_ref())
+        {
+            for node in program.descendants(definition.body) {
+                match node {
+                    Node::Stmt(stmt)
+                        if let StmtKind::Declaration(variables) = &program[stmt].kind =>
+                    {
+                        assignments.extend(
+                            variables.iter().filter_map(|&id| Some((id, program[id].initializer?))),
+                        );
+                    }
+                    Node::Expr(expr) => match program[expr].kind {
+                        ExprKind::Assign { target, value, .. } => {
+                            assignments.extend(
+                                places::enclosing_variable(program, target).map(|id| (id, value)),
+                            );
+                        }
+                        ExprKind::Call { callee: Callee::Function(callee), ref arguments } => {
+                            let parameters = program[callee]
+                                .definition
+                                .iter()
+                                .flat_map(|callee| &callee.parameters);
+                            assignments.extend(parameters.copied().zip(arguments.iter().copied()));
+                        }
+                        _ => {}
+                    },
+                    Node::Stmt(_) => {}
+                }
+            }
+        }
+        let (mut pending, mut users) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for (target, value) in assignments {
+            match self.inputs(value) {
+                Some(inputs) => inputs
+                    .into_iter()
+                    .for_each(|input| users.entry(input).or_default().push(target)),
+                None => pending.push(target),
+            }
+        }
+        while let Some(variable) = pending.pop() {
+            self.loaded.insert(variable);
+            pending.extend(users.remove(&variable).unwrap_or_default());
+        }
+    }
+
+    /// The operands of a chain of `&&`, or of commas.
+    fn split(&self, expr: ExprId, parts: &mut Vec<ExprId>, at_commas: bool) {
+        let expr = self.program.without_parens(expr);
+        match (&self.program[expr].kind, at_commas) {
+            (&ExprKind::Comma(left, right), true)
+            | (&ExprKind::Binary(BinaryOp::And, left, right), false) => {
+                self.split(left, parts, at_commas);
+                self.split(right, parts, at_commas);
+            }
+            _ => parts.push(expr),
+        }
+    }
+
+    fn assigned_variable(&self, expr: ExprId) -> Option<VariableId> {
+        match self.program[expr].kind {
+            ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => {
+                places::enclosing_variable(self.program, target)
+            }
+            _ => None,
+        }
+    }
+
+    fn is_counted(&self, parts: &Loop) -> bool {
+        let program = self.program;
+        let Some(condition) = parts.condition else { return false };
+        if program.constant(condition) == Some(0) {
+            return true;
+        }
+        let has = |wanted: fn(&StmtKind) -> bool| {
+            program.stmts_in(parts.body).any(|stmt| wanted(&program[stmt].kind))
+        };
+        let (mut tests, mut always_run) = (Vec::new(), Vec::new());
+        self.split(condition, &mut tests, false);
+        parts.step.into_iter().for_each(|step| self.split(step, &mut always_run, true));
+        if !has(|kind| matches!(kind, StmtKind::Continue)) {
+            let items = match &program[parts.body].kind {
+                StmtKind::Compound(items) => &items[..],
+                _ => std::slice::from_ref(&parts.body),
+            };
+            for &item in items {
+                if let StmtKind::Expr(expr) = program[item].kind {
+                    self.split(expr, &mut always_run, true);
+                }
+            }
+        }
+        always_run.extend(program.exprs_in(condition));
+        let inside = program
+            .exprs_in(parts.body)
+            .chain(parts.step.into_iter().flat_map(|step| program.exprs_in(step)));
+        let sometimes: FxHashSet<_> = inside
+            .filter_map(|expr| self.assigned_variable(expr).filter(|_| !always_run.contains(&expr)))
+            .collect();
+        let moves = |variable: &VariableId| {
+            always_run.iter().any(|&expr| self.assigned_variable(expr) == Some(*variable))
+        };
+        // `i >= 0` or `i != n` may be a mere formality beside the exit that is meant to end the loop.
+        let has_other_exit = tests.len() > 1
+            || has(|kind| {
+                matches!(kind, StmtKind::Break | StmtKind::Return(_) | StmtKind::Goto(_))
+            });
+        tests.iter().any(|&test| {
+            let is_limit = matches!(
+                program[test].kind,
+                ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::Greater, ..)
+            );
+            (is_limit || !has_other_exit)
+                && self.inputs(test).is_some_and(|inputs| {
+                    inputs.iter().any(moves)
+                        && !inputs
+                            .iter()
+                            .any(|input| self.loaded.contains(input) || sometimes.contains(input))
+                })
+        })
+    }
+
+    fn synchronizes(&mut self, stmt: StmtId) -> bool {
+        let program = self.program;
+        program.exprs_in(stmt).any(|expr| match program[expr].kind {
+            ExprKind::Call { callee: Callee::Builtin(_, builtin), .. } => {
+                matches!(
+                    builtin.effect,
+                    Effect::Collective | Effect::AsyncCopy(_) | Effect::WaitEvents
+                )
+            }
+            ExprKind::Call { callee: Callee::Function(callee), .. } => {
+                if let Some(&known) = self.synchronizing.get(&callee) {
+                    return known;
+                }
+                self.synchronizing.insert(callee, false);
+                let found = program[callee]
+                    .definition
+                    .as_ref()
+                    .is_some_and(|callee| self.synchronizes(callee.body));
+                self.synchronizing.insert(callee, found);
+                found
+            }
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,63 @@
+//! The part of a program that some kernels can run.
+
+use clsan_lang::{Callee, ExprId, ExprKind, FunctionId, Program, StmtKind, VariableId};
+use rustc_hash::FxHashSet;
+
+use crate::places;
+
+pub struct Reach {
+    pub kernels: Vec<FunctionId>,
+    /// The kernels and all the defined functions that they call, callers mostly first.
+    pub functions: Vec<FunctionId>,
+    pub called: FxHashSet<FunctionId>,
+    address_taken: FxHashSet<VariableId>,
+}
+
+impl Reach {
+    pub fn of(program: &Program, kernels: &[FunctionId]) -> Self {
+        let (called, address_taken) = Default::default();
+        let mut reach =
+            Self { kernels: kernels.into(), functions: kernels.into(), called, address_taken };
+        let mut next = 0;
+        while let Some(&function) = reach.functions.get(next) {
+            next += 1;
+            let Some(definition) = &program[function].definition else { continue };
+            for expr in program.exprs_in(definition.body) {
+                match program[expr].kind {
+                    ExprKind::AddressOf(place) | ExprKind::Decay(place) => {
+                        reach.take_address(program, place)
+                    }
+                    ExprKind::Call { callee: Callee::Function(callee), .. } => {
+                        let is_new =
+                            program[callee].definition.is_some() && reach.called.insert(callee);
+                        reach
+                            .functions
+                            .extend((is_new && !kernels.contains(&callee)).then_some(callee));
+                    }
+                    _ => {}
+                }
+            }
+            for stmt in program.stmts_in(definition.body) {
+                if let StmtKind::Asm { outputs, .. } = &program[stmt].kind {
+                    outputs.iter().for_each(|&output| reach.take_address(program, output));
+                }
+            }
+        }
+        reach
+    }
+
+    fn take_address(&mut self, program: &Program, place: ExprId) {
+        self.address_taken.extend(places::enclosing_variable(program, place));
+    }
+
+    /// Whether the variable belongs to one work-item and changes only where its name is written.
+    pub fn is_register(&self, program: &Program, variable: VariableId) -> bool {
+        program[variable].ty.space == clsan_lang::Space::Private
+            && !self.address_taken.contains(&variable)
+    }
+
+    /// The register that `place` is the whole of.
+    pub fn register_at(&self, program: &Program, place: ExprId) -> Option<VariableId> {
+        program.variable_of(place).filter(|&variable| self.is_register(program, variable))
+    }
+}

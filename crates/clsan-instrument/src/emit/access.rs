@@ -1,0 +1,320 @@
+//! Loads, stores and updates.
+//!
+//! ```text
+//! p[i]           load(&p[i], bounds, check, state)
+//! p[i] = v       store(v, &p[i], bounds, check, state)
+//! p[i] += a * b  (t = &p[i], x = load(t, ...), x += a * b, store(x, t, ...))
+//! ```
+//!
+//! An update keeps its operator and operand in one expression, so that the driver fuses a multiply
+//! and an add exactly where it did before. Each function returns `None` if there is nothing to
+//! check at this level.
+
+use clsan_analysis::places;
+use clsan_lang::builtins::Mode;
+use clsan_lang::{BinaryOp, ExprId, ExprKind, Kind, Space, Type};
+
+use super::guard::{Guard, PARAMETERS, Site};
+use super::helpers::NAME;
+use super::{Emitter, sequence};
+
+/// A place that is accessed as a whole, and the lanes of it that the user meant.
+struct Target {
+    place: ExprId,
+    lanes: Option<Vec<u8>>,
+}
+
+impl Target {
+    fn selector(&self) -> String {
+        let digits =
+            |lanes: &Vec<u8>| lanes.iter().map(|lane| format!("{lane:x}")).collect::<String>();
+        self.lanes.as_ref().map(|lanes| format!(".s{}", digits(lanes))).unwrap_or_default()
+    }
+}
+
+/// How a helper reaches its memory.
+pub(super) struct Reached {
+    pub ty: Type,
+    /// The alignment that the access may rely on.
+    pub alignment: u64,
+    pub guard: Guard,
+}
+
+impl Emitter<'_> {
+    fn split_lanes(&self, place: ExprId) -> Target {
+        let place = self.program.without_parens(place);
+        let ExprKind::Lanes { base, ref lanes } = self.program[place].kind else {
+            return Target { place, lanes: None };
+        };
+        let whole = self.split_lanes(base);
+        // The missing fourth lane of a three-lane vector has no defined value: any lane will do.
+        let resolve = |&lane: &u8| {
+            whole.lanes.as_ref().map_or(lane, |outer| outer[usize::from(lane).min(outer.len() - 1)])
+        };
+        Target { place: whole.place, lanes: Some(lanes.iter().map(resolve).collect()) }
+    }
+
+    fn target(&mut self, place: ExprId) -> Option<Target> {
+        let program = self.program;
+        if places::is_certainly_inside(program, place) {
+            return None;
+        }
+        if !self.is_storable(program[place].ty) {
+            self.leave_unchecked(
+                program[place].tokens,
+                "clsan does not know the type of this access",
+            );
+            return None;
+        }
+        Some(self.split_lanes(place))
+    }
+
+    fn reach_target(&mut self, place: ExprId, written: ExprId, mode: Mode) -> Reached {
+        let (program, ty) = (self.program, self.program[place].ty);
+        let alignment = places::required_alignment(program, place);
+        let guard = self.guard(Site {
+            tokens: program[written].tokens,
+            origin: self.origins.of_place(place),
+            mode,
+            space: ty.space,
+            size: program.types.size_of(ty),
+            alignment,
+            element: self.element(program[self.indexed_element(place)].ty),
+        });
+        Reached { ty, alignment, guard }
+    }
+
+    /// The `p[i]` or `*p` that `place` is a member of.
+    fn indexed_element(&self, place: ExprId) -> ExprId {
+        match self.program[place].kind {
+            ExprKind::Paren(base) | ExprKind::Member { base, .. } => self.indexed_element(base),
+            _ => place,
+        }
+    }
+
+    /// Applies the user's selectors to `vector`, which stands for the whole of their base.
+    fn select(&mut self, place: ExprId, target: &Target, vector: String) -> String {
+        if target.lanes.is_none() {
+            return vector;
+        }
+        let mut innermost = self.program.without_parens(place);
+        while let ExprKind::Lanes { base, .. } = self.program[innermost].kind
+            && self.program.without_parens(base) != target.place
+        {
+            innermost = self.program.without_parens(base);
+        }
+        // `p->x` on a vector has no dot of its own.
+        let tokens = self.program[innermost].tokens;
+        self.replace(
+            innermost,
+            format!("{vector}.{}", self.program.tokens.spelling(tokens.end - 1)),
+        );
+        self.text.take(self.program[place].tokens)
+    }
+
+    pub(super) fn load(&mut self, place: ExprId) -> Option<String> {
+        let target = self.target(place)?;
+        let traced = self.place(target.place);
+        let reached = self.reach_target(target.place, place, Mode::Read);
+        let load = self.loading_function(&reached);
+        let call =
+            format!("{load}(&{}, {})", traced.value, reached.guard.arguments(&traced.bounds));
+        Some(self.select(place, &target, sequence(traced.steps, call)))
+    }
+
+    pub(super) fn assign(&mut self, expr: ExprId, place: ExprId, value: ExprId) -> Option<String> {
+        if self.shadowed(place).is_some() {
+            return Some(self.pointer(expr).into_value());
+        }
+        self.rewrite_stored(value);
+        let Some(target) = self.target(place) else {
+            self.rewrite(place);
+            return Some(self.text.take(self.program[expr].tokens));
+        };
+        let mut stored = self.text.take(self.program[value].tokens);
+        let mut traced = self.place(target.place);
+        // Compilers evaluate the right side first, and programs come to depend on that.
+        if !traced.steps.is_empty() {
+            let temporary = self.temporary(self.program[expr].ty);
+            traced.steps.insert(0, format!("{temporary} = {stored}"));
+            stored = temporary;
+        }
+        let reached = self.reach_target(target.place, place, Mode::Write);
+        let store = self.storing_function(&reached, target.lanes.as_deref());
+        let call = format!(
+            "{store}({stored}, &{}, {})",
+            traced.value,
+            reached.guard.arguments(&traced.bounds)
+        );
+        Some(sequence(traced.steps, call))
+    }
+
+    /// `op=`, `++` and `--`
+    pub(super) fn update(&mut self, expr: ExprId, place: ExprId) -> Option<String> {
+        let program = self.program;
+        let target = self.target(place)?;
+        let (ty, mut steps) = (program[target.place].ty, Vec::new());
+        let (copy, result) = (self.temporary(ty), self.temporary(program[expr].ty));
+        let part = format!("{copy}{}", target.selector());
+        let operation = match program[expr].kind {
+            ExprKind::Assign { op: Some(op), value, .. } => {
+                format!("{part} {}= {}", op.spelling(), self.evaluated_first(value, &mut steps))
+            }
+            ExprKind::Step { is_increment, is_postfix, .. } => {
+                let sign = if is_increment { "++" } else { "--" };
+                if is_postfix { format!("{part}{sign}") } else { format!("{sign}{part}") }
+            }
+            _ => return None,
+        };
+        let traced = self.place(target.place);
+        let address = self.named_temporary(|this, name| this.declare(ty, &format!("*{name}")));
+        // The store repeats the load's checks under the same numbers, so a fault is noted once.
+        let reached = self.reach_target(target.place, place, Mode::ReadWrite);
+        let (load, store) = (
+            self.loading_function(&reached),
+            self.storing_function(&reached, target.lanes.as_deref()),
+        );
+        let rest = reached.guard.arguments(&traced.bounds);
+        steps.extend(traced.steps);
+        steps.push(format!("{address} = &{}", traced.value));
+        steps.push(format!("{copy} = {load}({address}, {rest})"));
+        steps.push(format!("{result} = ({operation})"));
+        steps.push(format!("{store}({part}, {address}, {rest})"));
+        Some(sequence(steps, result))
+    }
+
+    /// The operand of an update. If it has side effects, those come before the target is read.
+    fn evaluated_first(&mut self, value: ExprId, steps: &mut Vec<String>) -> String {
+        let program = self.program;
+        if !places::has_side_effects(program, value) || !self.is_storable(program[value].ty) {
+            return self.value(value);
+        }
+        let mut spill = |expr: ExprId| {
+            let temporary = self.temporary(program[expr].ty);
+            steps.push(format!("{temporary} = ({})", self.value(expr)));
+            temporary
+        };
+        match program[program.without_parens(value)].kind {
+            ExprKind::Binary(BinaryOp::Multiply, left, right) => {
+                format!("{} * {}", spill(left), spill(right))
+            }
+            _ => spill(value),
+        }
+    }
+
+    /// The typedef of the value, and the declaration of the pointer `p` to it.
+    fn value_and_pointer(&self, reached: &Reached, mode: Mode) -> (String, String) {
+        let (ty, plain) = (reached.ty, reached.ty.unqualified());
+        let mut types = format!("typedef {};\n", self.declare(plain, &format!("{NAME}_t")));
+        let mut pointee = format!("{NAME}_t");
+        if reached.alignment < self.program.types.align_of(plain) {
+            types += &format!(
+                "typedef {NAME}_t __attribute__((aligned({}))) {NAME}_packed;\n",
+                reached.alignment
+            );
+            pointee = format!("{NAME}_packed");
+        }
+        let qualifiers = [(mode == Mode::Read, "const "), (ty.is_volatile, "volatile ")];
+        let qualifiers: String =
+            qualifiers.iter().filter(|(wanted, _)| *wanted).map(|(_, word)| *word).collect();
+        (types, format!("{}{qualifiers}{pointee} *p", ty.space.prefix()))
+    }
+
+    /// The size of the pieces that still work when only part of a value is inside its object.
+    fn piece_size(&self, ty: Type) -> String {
+        match self.program.types.kind(ty) {
+            Kind::Vector(scalar, _) => scalar.size().to_string(),
+            _ => "sizeof *p".to_owned(),
+        }
+    }
+
+    /// A scalar that is certainly aligned is either inside or outside, and needs no slow way.
+    fn is_all_or_nothing(&self, reached: &Reached) -> bool {
+        reached.guard.alignment == 1
+            && matches!(self.program.types.kind(reached.ty), Kind::Scalar(_) | Kind::Pointer(_))
+    }
+
+    fn loading_function(&mut self, reached: &Reached) -> String {
+        let ((types, pointer), space) =
+            (self.value_and_pointer(reached, Mode::Read), reached.ty.space);
+        let (mut slow_way, mut otherwise) = (String::new(), "0".to_owned());
+        if !self.is_all_or_nothing(reached) {
+            self.include_bytewise(space);
+            otherwise = format!("{NAME}_bytewise(p, at - bounds.base, bounds.size)");
+            slow_way = format!(
+                "__CLSAN_COLD {NAME}_t {NAME}_bytewise({pointer}, size_t offset, size_t whole) {{
+    {NAME}_t value;
+    __clsan_read_{}((void *)&value, p, offset, whole, sizeof value, {});
+    return value;
+}}
+",
+                space.name(),
+                self.piece_size(reached.ty),
+            );
+        }
+        let opening = reached.guard.opening("sizeof *p");
+        self.helpers.define(
+            "load",
+            format!(
+                "{types}{slow_way}__CLSAN_HOT {NAME}_t {NAME}({pointer}, {PARAMETERS}) {{
+{opening} return *p;
+    return {otherwise};
+}}
+"
+            ),
+        )
+    }
+
+    /// With `lanes`, only those are written, since other work-items may own the rest.
+    pub(super) fn storing_function(&mut self, reached: &Reached, lanes: Option<&[u8]>) -> String {
+        let ((types, pointer), space) =
+            (self.value_and_pointer(reached, Mode::Write), reached.ty.space);
+        let (mut value, mut pieces) = (format!("{NAME}_t"), u32::MAX);
+        let mut assignments = "*p = value;".to_owned();
+        if let (Some(lanes), Kind::Vector(scalar, count)) =
+            (lanes, self.program.types.kind(reached.ty))
+        {
+            let real = || lanes.iter().enumerate().filter(|&(_, &lane)| lane < count);
+            let source = |index| {
+                if lanes.len() == 1 { "value".to_owned() } else { format!("value.s{index:x}") }
+            };
+            assignments = real()
+                .map(|(index, lane)| format!("(*p).s{lane:x} = {};", source(index)))
+                .collect();
+            value = format!(
+                "{}{}",
+                scalar.name(),
+                if lanes.len() == 1 { String::new() } else { lanes.len().to_string() }
+            );
+            pieces = real().fold(0, |mask, (_, lane)| mask | 1 << lane);
+        }
+        let (mut slow_way, mut otherwise) = (String::new(), String::new());
+        if !self.is_all_or_nothing(reached) && space != Space::Constant {
+            self.include_bytewise(space);
+            otherwise =
+                format!("    else {NAME}_bytewise(value, p, at - bounds.base, bounds.size);\n");
+            slow_way = format!(
+                "__CLSAN_COLD void {NAME}_bytewise({value} value, {pointer}, size_t offset, size_t whole) {{
+    {NAME}_t copy;
+    {}
+    __clsan_write_{}(p, (void *)&copy, offset, whole, sizeof copy, {}, {pieces:#x}u);
+}}
+",
+                assignments.replace("*p", "copy"),
+                space.name(),
+                self.piece_size(reached.ty),
+            );
+        }
+        let opening = reached.guard.opening("sizeof *p");
+        self.helpers.define(
+            "store",
+            format!(
+                "{types}{slow_way}__CLSAN_HOT {value} {NAME}({value} value, {pointer}, {PARAMETERS}) {{
+{opening} {{ {assignments} }}
+{otherwise}    return value;
+}}
+"
+            ),
+        )
+    }
+}

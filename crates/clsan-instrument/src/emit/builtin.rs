@@ -1,0 +1,374 @@
+//! Builtins that touch memory through a pointer.
+
+use clsan_analysis::places;
+use clsan_lang::builtins::{Effect, Extent, Mode, Touch, VectorAccess};
+use clsan_lang::{ExprId, ExprKind, Kind, Scalar, Type};
+
+use super::access::Reached;
+use super::guard::{Guard, PARAMETERS, Site};
+use super::helpers::NAME;
+use super::pointer::Traced;
+use super::{Emitter, sequence};
+
+/// A call of a builtin.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    pub expr: ExprId,
+    pub name: &'a str,
+    pub arguments: &'a [ExprId],
+}
+
+/// The bytes that a builtin touches through one of its arguments.
+struct Range {
+    argument: usize,
+    mode: Mode,
+    size: Option<u64>,
+    /// The size as text, given the texts of all the arguments.
+    size_text: Box<dyn Fn(&[String]) -> String>,
+    alignment: u64,
+    is_optional: bool,
+}
+
+pub(super) fn type_name(scalar: Scalar, lanes: u8) -> String {
+    if lanes == 1 { scalar.name().to_owned() } else { format!("{}{lanes}", scalar.name()) }
+}
+
+impl Emitter<'_> {
+    pub(super) fn builtin(
+        &mut self,
+        expr: ExprId,
+        name: &str,
+        effect: Effect,
+        arguments: &[ExprId],
+    ) -> Option<String> {
+        let (call, program) = (Call { expr, name, arguments }, self.program);
+        let is_odd = |&argument: &ExprId| match program.kind_of(argument) {
+            Kind::Pointer(pointee) => !self.is_spellable(pointee),
+            _ => false,
+        };
+        let checked = match effect {
+            Effect::Pure | Effect::Impure | Effect::Collective | Effect::SpaceCast => return None,
+            Effect::SubGroupBlock(..)
+                if matches!(program.kind_of(arguments[0]), Kind::Image(_)) =>
+            {
+                return None;
+            }
+            _ if self.is_certainly_harmless(call, effect) => return None,
+            _ if arguments.iter().any(is_odd) => None,
+            Effect::VectorLoad(access) => self.vector_access(call, access, Mode::Read),
+            Effect::VectorStore(access) => self.vector_access(call, access, Mode::Write),
+            Effect::SecondResult => self.second_result(call),
+            Effect::Touches(touches) => self.touching_call(call, touches),
+            Effect::WaitEvents => self.wait_for_events(call),
+            Effect::SubGroupBlock(mode, lanes) => self.sub_group_block(call, mode, lanes),
+            Effect::AsyncCopy(shape) => self.async_copy(call, shape),
+            Effect::ReadImage => self.image_access(call, Mode::Read),
+            Effect::WriteImage => self.image_access(call, Mode::Write),
+        };
+        if checked.is_none() {
+            self.leave_unchecked(
+                program[expr].tokens,
+                format!("clsan does not know the argument types of this `{name}`"),
+            );
+        }
+        checked
+    }
+
+    fn is_certainly_harmless(&self, call: Call, effect: Effect) -> bool {
+        let (program, arguments) = (self.program, call.arguments);
+        match (effect, arguments) {
+            (Effect::SecondResult, &[.., last]) => places::points_inside(program, last, 1),
+            (Effect::WaitEvents, &[count, list]) => program
+                .constant(count)
+                .is_some_and(|count| places::points_inside(program, list, count)),
+            (
+                Effect::Touches([Touch { argument: Some(0), extent: Extent::Elements(1), .. }]),
+                _,
+            ) => places::points_inside(program, arguments[0], 1),
+            (Effect::ReadImage, &[_, sampler, _, ..]) => self.addresses_every_coordinate(sampler),
+            _ => false,
+        }
+    }
+
+    pub(super) fn pointee_of(&self, pointer: ExprId) -> Option<Type> {
+        self.program.types.pointee(self.program[pointer].ty)
+    }
+
+    pub(super) fn guard_argument(
+        &mut self,
+        call: Call,
+        pointer: ExprId,
+        mode: Mode,
+        size: Option<u64>,
+        alignment: u64,
+    ) -> Guard {
+        self.guard(Site {
+            tokens: self.program[call.expr].tokens,
+            origin: self.origins.of_pointer(pointer),
+            mode,
+            space: self.pointee_space(pointer),
+            size,
+            alignment,
+            element: self.pointee_of(pointer).and_then(|pointee| self.element(pointee)),
+        })
+    }
+
+    /// `vloadN(offset, p)` and `vstoreN(data, offset, p)`, in all their forms.
+    fn vector_access(&mut self, call: Call, access: VectorAccess, mode: Mode) -> Option<String> {
+        let (&pointer, values) = call.arguments.split_last()?;
+        let pointee = self.pointee_of(pointer)?;
+        let Kind::Scalar(stored) = self.program.types.kind(pointee) else { return None };
+        let scalar = match (access.converts_half, mode) {
+            (false, _) => stored,
+            (true, Mode::Read) => Scalar::Float,
+            (true, _) => self.program.types.shape(self.program[values[0]].ty)?.0.max(Scalar::Float),
+        };
+        let (lanes, piece) = (u64::from(access.lanes), stored.size());
+        let stride = if access.is_aligned { lanes.next_power_of_two() } else { lanes };
+        let alignment = if access.is_aligned { stride * piece } else { piece };
+
+        let values: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
+        let traced = self.pointer(pointer);
+        let guard = self.guard_argument(call, pointer, mode, Some(lanes * piece), alignment);
+        self.include_bytewise(guard.space);
+        let (name, size, space) = (call.name, lanes * piece, guard.space.name());
+        let (vector, element, opening) =
+            (type_name(scalar, access.lanes), stored.name(), guard.opening(&size.to_string()));
+        let p = format!(
+            "{}{}{element} *p",
+            guard.space.prefix(),
+            if mode == Mode::Read { "const " } else { "" }
+        );
+        let copy = format!("uchar copy[{}] __attribute__((aligned(32)));", (lanes + 1) * piece);
+        let text = match mode {
+            Mode::Read => format!(
+                "__CLSAN_COLD {vector} {NAME}_bytewise({p}, size_t offset, size_t whole) {{
+    {copy}
+    __clsan_read_{space}(copy, p, offset, whole, {size}, {piece});
+    return {name}(0, (const {element} *)copy);
+}}
+__CLSAN_HOT {vector} {NAME}(size_t index, {p}, {PARAMETERS}) {{
+    p += index * {stride};
+{opening} return {name}(0, p);
+    return {NAME}_bytewise(p, at - bounds.base, bounds.size);
+}}
+"
+            ),
+            _ => format!(
+                "__CLSAN_COLD void {NAME}_bytewise({vector} value, {p}, size_t offset, size_t whole) {{
+    {copy}
+    {name}(value, 0, ({element} *)copy);
+    __clsan_write_{space}(p, copy, offset, whole, {size}, {piece}, ~0u);
+}}
+__CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
+    p += index * {stride};
+{opening} {name}(value, 0, p);
+    else {NAME}_bytewise(value, p, at - bounds.base, bounds.size);
+}}
+"
+            ),
+        };
+        let helper = self.helpers.define(name, text);
+        let rest = guard.arguments(&traced.bounds);
+        Some(sequence(
+            traced.steps,
+            format!("{helper}({}, {}, {rest})", values.join(", "), traced.value),
+        ))
+    }
+
+    /// `fract(x, p)` becomes `(r = fract(x, &t), store(t, p), r)`.
+    fn second_result(&mut self, call: Call) -> Option<String> {
+        let (&pointer, values) = call.arguments.split_last()?;
+        let (ty, result) = (self.pointee_of(pointer)?, self.program[call.expr].ty);
+        if !self.is_storable(ty) || !self.is_storable(result) {
+            return None;
+        }
+        let values: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
+        let (result, second, traced) =
+            (self.temporary(result), self.temporary(ty), self.pointer(pointer));
+        let (size, alignment) = (self.program.types.size_of(ty), self.program.types.align_of(ty));
+        let reached = Reached {
+            ty,
+            alignment,
+            guard: self.guard_argument(call, pointer, Mode::Write, size, alignment),
+        };
+        let store = self.storing_function(&reached, None);
+        let mut steps = vec![format!("{result} = {}({}, &{second})", call.name, values.join(", "))];
+        steps.extend(traced.steps);
+        steps.push(format!(
+            "{store}({second}, {}, {})",
+            traced.value,
+            reached.guard.arguments(&traced.bounds)
+        ));
+        Some(sequence(steps, result))
+    }
+
+    /// Whether `expr` is a constant or a variable, and so may be evaluated any number of times.
+    fn is_plain(&self, expr: ExprId) -> bool {
+        match self.program[self.program.without_parens(expr)].kind {
+            ExprKind::Integer(_) | ExprKind::Float(_) | ExprKind::DriverConstant => true,
+            _ => {
+                !self.is_storable(self.program[expr].ty) && self.program.variable_of(expr).is_some()
+            }
+        }
+    }
+
+    /// Evaluates `expr` in `steps`, as a `ty`, and returns text that may be used freely afterwards.
+    pub(super) fn evaluated(&mut self, expr: ExprId, ty: &str, steps: &mut Vec<String>) -> String {
+        let temporary = self.named_temporary(|_, name| format!("{ty} {name}"));
+        steps.push(format!("{temporary} = {}", self.value(expr)));
+        temporary
+    }
+
+    /// The same for an argument that keeps its own type, or else gets `fallback`.
+    pub(super) fn evaluated_as_is(
+        &mut self,
+        expr: ExprId,
+        fallback: Type,
+        steps: &mut Vec<String>,
+    ) -> String {
+        if self.is_plain(expr) {
+            return self.value(expr);
+        }
+        let own = self.program[expr].ty;
+        let temporary = self.temporary(if self.is_storable(own) { own } else { fallback });
+        steps.push(format!("{temporary} = {}", self.value(expr)));
+        temporary
+    }
+
+    pub(super) fn evaluated_pointer(&mut self, pointer: ExprId, steps: &mut Vec<String>) -> Traced {
+        let traced = self.pointer(pointer);
+        let mut traced = self.spill(traced, pointer);
+        steps.append(&mut traced.steps);
+        traced
+    }
+
+    /// Evaluates all the arguments. Returns the steps, their texts, and the test of all the ranges.
+    fn test_ranges(&mut self, call: Call, ranges: &[Range]) -> (Vec<String>, Vec<String>, String) {
+        let (mut steps, mut texts, mut bounds) = (Vec::new(), Vec::new(), Vec::new());
+        let fallback = self.program[call.expr].ty;
+        for (index, &argument) in call.arguments.iter().enumerate() {
+            if ranges.iter().any(|range| range.argument == index) {
+                let traced = self.evaluated_pointer(argument, &mut steps);
+                texts.push(traced.value);
+                bounds.push(traced.bounds);
+            } else {
+                texts.push(self.evaluated_as_is(argument, fallback, &mut steps));
+            }
+        }
+        let test = |(range, bounds): (&Range, String)| {
+            let guard = self.guard_argument(
+                call,
+                call.arguments[range.argument],
+                range.mode,
+                range.size,
+                range.alignment,
+            );
+            let (p, opening) =
+                (format!("{}const volatile void *p", guard.space.prefix()), guard.opening("size"));
+            let skip = if range.is_optional { "!size || !p" } else { "!size" };
+            let text = format!(
+                "__CLSAN_HOT bool {NAME}({p}, size_t size, {PARAMETERS}) {{
+    if ({skip}) return true;
+{opening} return true;
+    return false;
+}}
+"
+            );
+            let allows = self.helpers.define("allows", text);
+            format!(
+                "{allows}({}, {}, {})",
+                texts[range.argument],
+                (range.size_text)(&texts),
+                guard.arguments(&bounds)
+            )
+        };
+        let tests: Vec<_> = ranges.iter().zip(bounds).map(test).collect();
+        (steps, texts, tests.join(" & "))
+    }
+
+    /// Skips the whole call if one of its ranges is bad.
+    fn call_if_allowed(&mut self, call: Call, ranges: &[Range]) -> String {
+        let (steps, texts, test) = self.test_ranges(call, ranges);
+        let ty = self.program[call.expr].ty;
+        let otherwise = match self.program.types.kind(ty) {
+            Kind::Opaque("ndrange_t") => "ndrange_1D(0)".to_owned(),
+            // These return a status, and zero would claim success.
+            _ if call.name.ends_with("_pipe") || call.name.starts_with("enqueue_") => {
+                "-1".to_owned()
+            }
+            Kind::Unknown => "0".to_owned(),
+            _ => format!("({})(0)", self.spell(ty)),
+        };
+        sequence(steps, format!("({test} ? {}({}) : {otherwise})", call.name, texts.join(", ")))
+    }
+
+    fn range(&self, call: Call, touch: Touch) -> Option<Range> {
+        let argument = touch.argument.unwrap_or(call.arguments.len() - 1);
+        let (types, pointee) =
+            (&self.program.types, self.pointee_of(*call.arguments.get(argument)?)?);
+        let each = move |texts: &[String]| format!("sizeof *{}", texts[argument]);
+        let (size, size_text): (_, Box<dyn Fn(&[String]) -> String>) = match touch.extent {
+            Extent::Bytes(bytes) => (Some(bytes), Box::new(move |_| bytes.to_string())),
+            Extent::Elements(count) => (
+                types.size_of(pointee).map(|size| size * count),
+                Box::new(move |texts| format!("{count} * {}", each(texts))),
+            ),
+            Extent::CountedBy(count) => {
+                (None, Box::new(move |texts| format!("(uint){} * {}", texts[count], each(texts))))
+            }
+        };
+        Some(Range {
+            argument,
+            mode: touch.mode,
+            size,
+            size_text,
+            alignment: types.align_of(pointee),
+            is_optional: touch.is_optional,
+        })
+    }
+
+    /// Atomics, pipes and the rest whose extent the table gives.
+    fn touching_call(&mut self, call: Call, touches: &[Touch]) -> Option<String> {
+        let is_absent = |touch: &&Touch| {
+            let argument = call.arguments.get(touch.argument.unwrap_or(0));
+            argument.is_none_or(|&argument| {
+                touch.is_optional && self.program.address_constant(argument) == Some(0)
+            })
+        };
+        let present = touches.iter().filter(|touch| !is_absent(touch));
+        let ranges: Vec<_> =
+            present.map(|&touch| self.range(call, touch)).collect::<Option<_>>()?;
+        if ranges.is_empty() {
+            self.rewrite_children(call.expr.into());
+            return Some(self.text.take(self.program[call.expr].tokens));
+        }
+        Some(self.call_if_allowed(call, &ranges))
+    }
+
+    /// The whole group must still make the call, so a bad list becomes an empty one.
+    fn wait_for_events(&mut self, call: Call) -> Option<String> {
+        let touch = Touch {
+            argument: Some(1),
+            mode: Mode::Read,
+            extent: Extent::CountedBy(0),
+            is_optional: false,
+        };
+        let (steps, texts, test) = self.test_ranges(call, &[self.range(call, touch)?]);
+        Some(sequence(steps, format!("{}({test} ? {} : 0, {})", call.name, texts[0], texts[1])))
+    }
+
+    /// The sub-group touches one block together, so its work-items agree on the test.
+    fn sub_group_block(&mut self, call: Call, mode: Mode, lanes: u8) -> Option<String> {
+        let size =
+            self.program.types.size_of(self.pointee_of(call.arguments[0])?)? * u64::from(lanes);
+        let size_text = Box::new(move |_: &[String]| format!("{size} * get_max_sub_group_size()"));
+        let is_local = self.pointee_space(call.arguments[0]) == clsan_lang::Space::Local;
+        let alignment =
+            if mode == Mode::Write || is_local || call.name.contains("_ul") { 16 } else { 4 };
+        Some(self.call_if_allowed(
+            call,
+            &[Range { argument: 0, mode, size: None, size_text, alignment, is_optional: false }],
+        ))
+    }
+}

@@ -1,0 +1,161 @@
+//! Decides which checks an access needs, enters them in the table, and defines the function that
+//! makes them.
+
+use clsan_analysis::Origin;
+use clsan_lang::builtins::Mode;
+use clsan_lang::{Space, TokenRange};
+
+use super::Emitter;
+use super::helpers::NAME;
+use super::objects::Key;
+use crate::{Check, CheckKind, Element, runtime};
+
+/// One access, as the source describes it.
+pub(super) struct Site {
+    pub tokens: TokenRange,
+    pub origin: Origin,
+    pub mode: Mode,
+    pub space: Space,
+    pub size: Option<u64>,
+    pub alignment: u64,
+    pub element: Option<Element>,
+}
+
+/// The means to check one site.
+pub(super) struct Guard {
+    /// The first of its checks.
+    pub check: usize,
+    /// `bool admit(at, size, bounds, check, state)`: whether the access may go ahead as written.
+    pub admit: String,
+    /// `bounds settle(at, size, bounds, state)`, if the object may have been guessed wrongly.
+    pub settle: Option<String>,
+    /// The alignment that is tested at run time; 1 if there is no doubt of it.
+    pub alignment: u64,
+    pub space: Space,
+}
+
+impl Guard {
+    /// Opens the body of a helper that has `p`, `bounds`, `check` and `state`, up to the branch
+    /// for an access of `size` bytes that may go ahead.
+    pub fn opening(&self, size: &str) -> String {
+        let settle = self
+            .settle
+            .as_ref()
+            .map(|settle| format!("    bounds = {settle}(at, {size}, bounds, state);\n"));
+        format!(
+            "    size_t at = __clsan_at_{}(p);\n{}    if ({}(at, {size}, bounds, check, state))",
+            self.space.name(),
+            settle.unwrap_or_default(),
+            self.admit,
+        )
+    }
+
+    /// The arguments that end a call of such a helper.
+    pub fn arguments(&self, bounds: &str) -> String {
+        format!("{bounds}, {}, __clsan", self.check)
+    }
+}
+
+/// The parameters that end such a helper.
+pub(super) const PARAMETERS: &str = "__clsan_bounds bounds, uint check, __clsan_state *state";
+
+impl Emitter<'_> {
+    pub(super) fn add_check(&mut self, kind: CheckKind, tokens: TokenRange, mode: Mode) -> usize {
+        let span = self.program.tokens.span(tokens);
+        self.checks.push(Check {
+            kind,
+            span,
+            mode,
+            space: Space::Global,
+            size: None,
+            element: None,
+            object: None,
+        });
+        self.checks.len() - 1
+    }
+
+    pub(super) fn guard(&mut self, site: Site) -> Guard {
+        let Site { ref origin, mode, space, .. } = site;
+        let has_flags =
+            self.note_use(origin, mode) && !matches!(space, Space::Local | Space::Private);
+        let is_searched = origin.is_searched || origin.may_be_external();
+        let alignment = if origin.alignment < site.alignment { site.alignment } else { 1 };
+        let error = "__clsan_error($check, at, bounds, state);";
+        // Each step: whether it is needed, what it finds, when it fails, and what happens then.
+        let steps = [
+            (
+                true,
+                CheckKind::Outside,
+                "!__clsan_fits(at, size, bounds)".to_owned(),
+                "__clsan_contain($check, at, bounds, state); return false;".to_owned(),
+            ),
+            (
+                is_searched,
+                CheckKind::UnknownPointer,
+                "bounds.object & __CLSAN_UNKNOWN".into(),
+                "__clsan_warn($check, at, 0, state);".into(),
+            ),
+            (
+                has_flags && mode.reads(),
+                CheckKind::ReadOfWriteOnly,
+                "bounds.object & __CLSAN_WRITE_ONLY".into(),
+                error.into(),
+            ),
+            (
+                has_flags && mode.writes(),
+                CheckKind::WriteOfReadOnly,
+                "bounds.object & __CLSAN_READ_ONLY".into(),
+                error.into(),
+            ),
+            (
+                origin.may_be_in_member && self.has_members,
+                CheckKind::OutsideMember,
+                "!__clsan_fits_member(at, size, bounds)".into(),
+                "__clsan_warn($check, (ptrdiff_t)(at - bounds.member_base), bounds.member, state);"
+                    .into(),
+            ),
+            (
+                alignment > 1,
+                CheckKind::Misaligned { alignment },
+                format!("at % {alignment}"),
+                format!("{error} return false;"),
+            ),
+        ];
+        let object =
+            origin.only_object().map(|id| self.object_index(Key::Whole(self.origins.object(id))));
+        let (check, span, mut body) =
+            (self.checks.len(), self.program.tokens.span(site.tokens), String::new());
+        for (index, (_, kind, fails, then)) in steps.into_iter().filter(|step| step.0).enumerate() {
+            self.checks.push(Check {
+                kind,
+                span,
+                mode,
+                space,
+                size: site.size,
+                element: site.element.clone(),
+                object,
+            });
+            let then = runtime::fill(&then, &[("check", &format!("check + {index}"))]);
+            body += &format!("    if (__CLSAN_UNLIKELY({fails})) {{ {then} }}\n");
+        }
+        let admit = format!(
+            "__CLSAN_HOT bool {NAME}(size_t at, size_t size, {PARAMETERS}) {{\n{body}    return true;\n}}\n"
+        );
+        let admit = self.helpers.define("admit", admit);
+        Guard {
+            check,
+            admit,
+            settle: is_searched.then(|| self.settling_function(origin)),
+            alignment,
+            space,
+        }
+    }
+
+    /// Makes `__clsan_read_SPACE` and `__clsan_write_SPACE` available.
+    pub(super) fn include_bytewise(&mut self, space: Space) {
+        let is_writable = if space == Space::Constant { "0" } else { "1" };
+        let values =
+            [("space", space.name()), ("qualifier ", space.prefix()), ("is_writable", is_writable)];
+        self.helpers.include(&runtime::fill(runtime::BYTEWISE, &values));
+    }
+}

@@ -1,0 +1,109 @@
+//! Image coordinates. Writes, reads without a sampler and reads with `CLK_ADDRESS_NONE` must stay
+//! inside; every other addressing mode defines what lies outside.
+
+use clsan_lang::builtins::{Mode, SamplerBits};
+use clsan_lang::{ExprId, Kind, Scalar};
+
+use super::builtin::{Call, type_name};
+use super::{Emitter, sequence};
+use crate::{CheckKind, runtime};
+
+impl Emitter<'_> {
+    pub(super) fn addresses_every_coordinate(&self, sampler: ExprId) -> bool {
+        let bits = self.program.constant(sampler);
+        bits.is_some_and(|bits| bits as u32 & SamplerBits::ADDRESSING != 0)
+    }
+
+    pub(super) fn image_access(&mut self, call: Call, mode: Mode) -> Option<String> {
+        let (program, arguments) = (self.program, call.arguments);
+        let Kind::Image(image) = program.kind_of(arguments[0]) else { return None };
+        let name = self.variable_name(program.variable_of(arguments[0])?);
+        let is_sampled = mode == Mode::Read && arguments.len() > 2 && !image.is_multisampled();
+        let position = 1 + usize::from(is_sampled);
+        let is_float =
+            program.types.shape(program[arguments[position]].ty)?.0.is_float() && is_sampled;
+        let (dimensions, count) =
+            (image.dimensions(), image.dimensions() + u8::from(image.is_array()));
+        let texel = match call.name.rsplit("image").next()? {
+            "f" => Scalar::Float,
+            "i" => Scalar::Int,
+            "ui" => Scalar::UInt,
+            _ => Scalar::Half,
+        };
+        let texel = type_name(texel, if image.is_depth() { 1 } else { 4 });
+
+        let (mut steps, mut texts) = (Vec::new(), vec![name.clone()]);
+        let sampler = is_sampled.then(|| format!("{}.base", self.handle_bounds(arguments[1])));
+        texts.extend(is_sampled.then(|| self.value(arguments[1])));
+        let coordinate_type = type_name(
+            if is_float { Scalar::Float } else { Scalar::Int },
+            count.next_power_of_two(),
+        );
+        texts.push(self.evaluated(arguments[position], &coordinate_type, &mut steps));
+        for (index, &argument) in arguments.iter().enumerate().skip(position + 1) {
+            texts.push(match mode {
+                Mode::Write if index + 1 == arguments.len() => {
+                    self.evaluated(argument, &texel, &mut steps)
+                }
+                _ if is_sampled => {
+                    self.evaluated_as_is(argument, program[arguments[position]].ty, &mut steps)
+                }
+                _ => self.evaluated(argument, "int", &mut steps),
+            });
+        }
+
+        // The fourth lane is the mipmap level of a write, or the sample of a multisampled read.
+        let has_level = mode == Mode::Write && arguments.len() == 4;
+        let (mut at, mut size) = (["0"; 4].map(String::from), ["1"; 4].map(String::from));
+        for (axis, query) in ["width", "height", "depth"].iter().enumerate().take(count.into()) {
+            let lane = if count == 1 {
+                texts[position].clone()
+            } else {
+                format!("{}.s{axis}", texts[position])
+            };
+            if axis == dimensions.into() {
+                // A sampled read clamps the layer, whatever the addressing mode.
+                if !is_sampled {
+                    (at[axis], size[axis]) = (lane, format!("(int)get_image_array_size({name})"));
+                }
+                continue;
+            }
+            size[axis] = format!("get_image_{query}({name})");
+            if has_level {
+                size[axis] = format!("__clsan_level_size({}, {})", size[axis], texts[2]);
+            }
+            at[axis] = match &sampler {
+                Some(bits) if is_float => {
+                    format!("__clsan_sampled({lane}, {}, {bits})", size[axis])
+                }
+                _ => lane,
+            };
+        }
+        if has_level || image.is_multisampled() {
+            let query = if has_level { "mip_levels" } else { "samples" };
+            (at[3], size[3]) = (texts.get(2)?.clone(), format!("get_image_num_{query}({name})"));
+        }
+
+        self.helpers.include(runtime::IMAGE);
+        let (bounds, check) = (
+            self.handle_bounds(arguments[0]),
+            self.add_check(CheckKind::OutsideImage(image), program[call.expr].tokens, mode),
+        );
+        let is_defined =
+            sampler.map(|bits| format!("({bits} & __CLSAN_ADDRESSING) || ")).unwrap_or_default();
+        let test = format!(
+            "__clsan_has_texel((int4)({}), (int4)({}), {count}, {bounds}, {check}, __clsan)",
+            at.join(", "),
+            size.join(", ")
+        );
+        let otherwise = if mode == Mode::Read { texel.as_str() } else { "void" };
+        Some(sequence(
+            steps,
+            format!(
+                "({is_defined}{test} ? {}({}) : ({otherwise})(0))",
+                call.name,
+                texts.join(", ")
+            ),
+        ))
+    }
+}

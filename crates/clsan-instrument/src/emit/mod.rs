@@ -1,0 +1,260 @@
+//! Rewrites a program into its twin, by splicing text into the user's own tokens.
+//!
+//! Beside every pointer travels a `__clsan_bounds`: as a variable beside a variable, and as a
+//! hidden parameter beside a parameter. Every access that is not certainly inside its object goes
+//! through a small generated function that compares the two. All generated names start with
+//! `__clsan`, which C reserves.
+
+mod access;
+mod builtin;
+mod call;
+mod copy;
+mod function;
+mod guard;
+mod helpers;
+mod image;
+mod objects;
+mod pointer;
+mod search;
+mod spelling;
+mod statement;
+
+use std::collections::BTreeSet;
+
+use clsan_analysis::{Origins, Reach, Runaway, runaway_loops};
+use clsan_lang::{
+    ExprId, ExprKind, FunctionId, Kind, Program, Rewriter, Space, StmtId, TokenRange,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::function::Frame;
+use self::helpers::Helpers;
+use self::objects::Objects;
+use crate::{Check, Entry, Options, Refusal, Twin, UncheckedSite, runtime};
+
+/// Makes a twin that holds `kernels` and whatever they call. Call it on a large stack.
+pub fn instrument(
+    program: &Program,
+    kernels: &[FunctionId],
+    options: Options,
+) -> Result<Twin, Refusal> {
+    let reach = Reach::of(program, kernels);
+    function::refuse_unsupported(program, &reach)?;
+    let origins = Origins::of(program, &reach, !options.is_wary);
+    let mut emitter = Emitter {
+        program,
+        reach: &reach,
+        origins: &origins,
+        options,
+        runaways: runaway_loops(program, &reach),
+        text: Rewriter::new(&program.tokens),
+        checks: Vec::new(),
+        objects: Objects::new(program, &origins),
+        unchecked: Vec::new(),
+        helpers: Helpers::default(),
+        frame: Frame::default(),
+        generic_spaces: FxHashSet::default(),
+        has_members: false,
+    };
+    emitter.name_records();
+    emitter.hide_unevaluated_calls();
+    let bodies: Vec<_> = (0..program.units.len()).map(|unit| emitter.unit(unit)).collect();
+    let prelude = emitter.prelude();
+    let entries = kernels.iter().map(|&kernel| emitter.entry(kernel)).collect();
+    Ok(Twin {
+        options,
+        sources: bodies.into_iter().map(|body| format!("{prelude}\n{body}")).collect(),
+        entries,
+        checks: emitter.checks,
+        searches_allocations: emitter.objects.has_external_pointers,
+        objects: emitter.objects.table,
+    })
+}
+
+struct Emitter<'a> {
+    program: &'a Program,
+    reach: &'a Reach,
+    origins: &'a Origins,
+    options: Options,
+    runaways: FxHashMap<StmtId, Runaway>,
+    text: Rewriter<'a>,
+    checks: Vec<Check>,
+    objects: Objects,
+    unchecked: Vec<(Option<FunctionId>, UncheckedSite)>,
+    helpers: Helpers,
+    frame: Frame,
+    /// The spaces whose pointers the program converts to or from generic ones.
+    generic_spaces: FxHashSet<Space>,
+    has_members: bool,
+}
+
+/// `steps`, then `value`, as one operand.
+fn sequence(mut steps: Vec<String>, value: String) -> String {
+    if steps.is_empty() {
+        return value;
+    }
+    steps.push(value);
+    format!("({})", steps.join(", "))
+}
+
+impl Emitter<'_> {
+    fn unit(&mut self, unit: usize) -> String {
+        let (program, range) = (self.program, self.program.units[unit].tokens);
+        let reached: FxHashSet<_> = self.reach.functions.iter().copied().collect();
+        let mut defined = Vec::new();
+        let before = self.name_static_strings(unit) + &self.registration_prototypes();
+        for (id, function) in program.functions.iter() {
+            if reached.contains(&id) {
+                self.extend_prototypes(id, unit);
+            }
+            defined.extend(
+                function
+                    .definition
+                    .iter()
+                    .filter(|d| range.contains(d.tokens))
+                    .map(|d| (d.tokens.start, id)),
+            );
+        }
+        // In source order, since each helper is defined before the first function that uses it.
+        for (_, id) in
+            BTreeSet::from_iter(defined.into_iter().map(|(start, id)| (start, id.into_raw())))
+        {
+            let id = FunctionId::from_raw(id);
+            if reached.contains(&id) { self.function(id) } else { self.drop_body(id) }
+        }
+        let after = self.registration_function(unit);
+        let shared = std::mem::take(&mut self.helpers).shared;
+        format!("{shared}{before}\n{}\n{after}", self.text.unit_text(range))
+    }
+
+    fn prelude(&mut self) -> String {
+        let program = self.program;
+        self.find_generic_spaces();
+        let mut text = runtime::core(&runtime::Features {
+            pointer_size: program.types.pointer_size,
+            has_members: self.has_members,
+            listed_objects: self.objects.listed.len(),
+            log: crate::LogLayout { checks: self.checks.len() as u32 },
+        });
+        text += "\n// Addresses as numbers. A space that the program mixes with generic pointers is numbered as they are.\n";
+        for space in
+            [Space::Unqualified, Space::Private, Space::Global, Space::Local, Space::Constant]
+        {
+            let is_generic = space == Space::Private || self.generic_spaces.contains(&space);
+            let cast =
+                format!("{}const volatile void *", if is_generic { "" } else { space.prefix() });
+            text += &format!("#define __clsan_at_{}(p) ((size_t)({cast})(p))\n", space.name());
+        }
+        text
+    }
+
+    fn find_generic_spaces(&mut self) {
+        let (program, types) = (self.program, &self.program.types);
+        let space = |expr: ExprId| types.pointee(program[expr].ty).map(|pointee| pointee.space);
+        for (expr, node) in program.exprs.iter() {
+            let operand = match node.kind {
+                ExprKind::Convert { operand, .. }
+                    if program.address_constant(operand).is_none() =>
+                {
+                    operand
+                }
+                ExprKind::Call { ref arguments, .. }
+                    if matches!(program.kind_of(expr), Kind::Pointer(_)) =>
+                {
+                    let is_cast = matches!(
+                        node.kind,
+                        ExprKind::Call { callee: clsan_lang::Callee::Builtin(..), .. }
+                    );
+                    let Some(&first) = arguments.first().filter(|_| is_cast) else { continue };
+                    first
+                }
+                _ => continue,
+            };
+            if let (Some(Space::Unqualified), Some(named @ (Space::Global | Space::Local)))
+            | (Some(named @ (Space::Global | Space::Local)), Some(Space::Unqualified)) =
+                (space(operand), space(expr))
+            {
+                self.generic_spaces.insert(named);
+            }
+        }
+    }
+
+    fn entry(&self, kernel: FunctionId) -> Entry {
+        let program = self.program;
+        let mut parameters = crate::parameters(program, kernel);
+        let variables =
+            program[kernel].definition.iter().flat_map(|definition| &definition.parameters);
+        for (parameter, &variable) in parameters.iter_mut().zip(variables) {
+            (parameter.may_read, parameter.may_write) = self.objects.uses_of(variable);
+        }
+        let own = if self.unchecked.is_empty() {
+            Vec::new()
+        } else {
+            Reach::of(program, &[kernel]).functions
+        };
+        let sites = self
+            .unchecked
+            .iter()
+            .filter(|(function, _)| function.is_some_and(|id| own.contains(&id)));
+        Entry {
+            name: program.name(program[kernel].name).to_owned(),
+            parameters,
+            unchecked_sites: sites.map(|(_, site)| site.clone()).collect(),
+        }
+    }
+
+    fn leave_unchecked(&mut self, range: TokenRange, reason: impl Into<String>) {
+        let site = UncheckedSite { span: self.program.tokens.span(range), reason: reason.into() };
+        self.unchecked.push((self.frame.function, site));
+    }
+
+    /// The checked text of an expression.
+    fn value(&mut self, expr: ExprId) -> String {
+        self.rewrite(expr);
+        self.text.take(self.program[expr].tokens)
+    }
+
+    fn replace(&mut self, expr: ExprId, text: String) {
+        self.text.replace(self.program[expr].tokens, text);
+    }
+
+    /// Checks everything inside an expression whose own bounds nobody needs.
+    fn rewrite(&mut self, expr: ExprId) {
+        let program = self.program;
+        let text = match program[expr].kind {
+            ExprKind::Load(place) => self.load(place),
+            ExprKind::LaneAt { .. } if !program[expr].is_lvalue => self.load(expr),
+            ExprKind::Assign { op: None, target, value } => self.assign(expr, target, value),
+            ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => {
+                self.update(expr, target)
+            }
+            ExprKind::Call { callee, ref arguments } => self.call(expr, callee, arguments),
+            ExprKind::Decay(_) | ExprKind::AddressOf(_) if self.may_expose_listed_object(expr) => {
+                Some(self.pointer(expr).into_value())
+            }
+            ExprKind::InitializerList(ref items) => {
+                return items.iter().for_each(|&item| self.rewrite_stored(item));
+            }
+            ExprKind::FunctionName => self.frame.original_name.clone(),
+            ExprKind::Convert { operand, is_explicit: true }
+                if matches!(program.kind_of(expr), Kind::Vector(..)) =>
+            {
+                // After a vector type, a parenthesis of ours would start a vector literal.
+                self.rewrite(operand);
+                return self.text.surround(program[operand].tokens, "(", ")");
+            }
+            _ => None,
+        };
+        match text {
+            Some(text) => self.replace(expr, text),
+            None => self.rewrite_children(expr.into()),
+        }
+    }
+
+    fn rewrite_children(&mut self, node: clsan_lang::Node) {
+        self.program.each_child(node, |child| match child {
+            clsan_lang::Node::Expr(expr) => self.rewrite(expr),
+            clsan_lang::Node::Stmt(stmt) => self.statement(stmt),
+        });
+    }
+}

@@ -1,0 +1,99 @@
+//! Recovers the bounds of a pointer that was read from memory or made from an integer.
+//!
+//! Its value is looked up among the objects that it could have come from. That is exact unless the
+//! pointer may have been outside its object, which is legal. Then the result is only a guess, and
+//! an access that falls outside it gets a second search, by its own address.
+
+use clsan_analysis::Origin;
+
+use super::Emitter;
+use super::helpers::NAME;
+use crate::runtime;
+
+impl Emitter<'_> {
+    /// The listed objects that a pointer of this origin may belong to.
+    fn slots(&self, origin: &Origin) -> Vec<String> {
+        let slots = self
+            .candidates(origin)
+            .into_iter()
+            .filter_map(|source| self.objects.listed.get(&source));
+        slots.map(|slot| format!("state->objects[{slot}]")).collect()
+    }
+
+    /// `bounds search(at, size, state)`: an object that holds those bytes, or none.
+    fn searching_function(&mut self, origin: &Origin) -> String {
+        self.helpers.include(runtime::SEARCH);
+        let consider = |slot: &String| format!("    __clsan_consider(&found, {slot}, at, size);\n");
+        let mut body: String = self.slots(origin).iter().map(consider).collect();
+        if origin.may_be_external() {
+            body += "    if (!found.object) found = __clsan_allocation(state->allocations, at, size);\n";
+        }
+        self.helpers.define(
+            "search",
+            format!(
+                "__CLSAN_HOT __clsan_bounds {NAME}(size_t at, size_t size, __clsan_state *state) {{
+    __clsan_bounds found = __clsan_object(0, 0, 0);
+{body}    return found;
+}}
+"
+            ),
+        )
+    }
+
+    /// The bounds of a lost pointer whose address is `at`.
+    pub(super) fn recovered_bounds(&mut self, origin: &Origin, at: &str) -> String {
+        self.helpers.include(runtime::SEARCH);
+        if let Some(only) = origin.only_object() {
+            let slot = self.objects.listed[&self.origins.object(only)];
+            return format!("__clsan_unless_null({at}, __clsan->objects[{slot}])");
+        }
+        let search = self.searching_function(origin);
+        let may_mislead = if origin.may_have_strayed || origin.may_be_external() {
+            "true"
+        } else {
+            "state->stored_stray"
+        };
+        let find = self.helpers.define(
+            "find",
+            format!(
+                "__CLSAN_HOT __clsan_bounds {NAME}(size_t at, __clsan_state *state) {{
+    __clsan_bounds found = {search}(at, 1, state);
+    bool is_guess = !found.object || {may_mislead};
+    if (!found.object) found = {search}(at, 0, state);
+    if (is_guess) found.object |= __CLSAN_GUESSED;
+    return found;
+}}
+"
+            ),
+        );
+        format!("{find}({at}, __clsan)")
+    }
+
+    /// `bounds settle(at, size, bounds, state)`: the object to hold an access against.
+    pub(super) fn settling_function(&mut self, origin: &Origin) -> String {
+        let search = self.searching_function(origin);
+        let may_be_unknown = match () {
+            () if origin.is_opaque || (origin.may_be_external() && origin.objects.is_empty()) => {
+                "true"
+            }
+            () if origin.may_be_external() => "state->is_open_world",
+            () => "false",
+        };
+        let nearer = |slot: &String| format!("    found = __clsan_nearer(at, found, {slot});\n");
+        let nearest: String = self.slots(origin).iter().map(nearer).collect();
+        self.helpers.define(
+            "settle",
+            format!(
+                "__CLSAN_HOT __clsan_bounds {NAME}(size_t at, size_t size, __clsan_bounds guess, __clsan_state *state) {{
+    if (!__CLSAN_UNLIKELY(!__clsan_fits(at, size, guess) && (guess.object & __CLSAN_GUESSED))) return guess;
+    __clsan_bounds found = {search}(at, size, state);
+    if (found.object) return found;
+    if (guess.object != __CLSAN_GUESSED || at < __CLSAN_NULL_PAGE) return guess;
+    if ({may_be_unknown}) return __clsan_object(0, ~(size_t)0, __CLSAN_UNKNOWN);
+{nearest}    return found;
+}}
+"
+            ),
+        )
+    }
+}

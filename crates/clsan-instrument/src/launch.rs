@@ -1,0 +1,159 @@
+//! What the host tells a twin about one launch.
+//!
+//! The description is an array of 64-bit words. The first holds the launch's number; then come the
+//! words of each pointer and sampler parameter, in order.
+
+use clsan_lang::{FunctionId, Kind, Program, Space};
+
+use crate::{Entry, Options, object_word};
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub kind: ParameterKind,
+    /// What the kernel may do through it. Set only in an [`Entry`].
+    pub may_read: bool,
+    pub may_write: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    /// A `__global` or `__constant` pointer, with the alignment of what it points to.
+    Buffer {
+        alignment: u64,
+    },
+    Local,
+    Image,
+    Pipe,
+    Sampler,
+    Value,
+}
+
+impl ParameterKind {
+    pub(crate) fn words(self, options: Options) -> usize {
+        match self {
+            Self::Buffer { .. } => 1 + usize::from(options.is_wary),
+            Self::Local | Self::Sampler => 1,
+            Self::Image | Self::Pipe | Self::Value => 0,
+        }
+    }
+}
+
+pub fn parameters(program: &Program, kernel: FunctionId) -> Vec<Parameter> {
+    let variables = program[kernel].definition.iter().flat_map(|definition| &definition.parameters);
+    let parameter = |variable: &clsan_lang::Variable| Parameter {
+        name: variable.name.map_or("", |name| program.name(name)).to_owned(),
+        kind: match program.types.kind(variable.ty) {
+            Kind::Pointer(pointee) if pointee.space == Space::Local => ParameterKind::Local,
+            Kind::Pointer(pointee) => {
+                ParameterKind::Buffer { alignment: program.types.align_of(pointee) }
+            }
+            Kind::Image(_) => ParameterKind::Image,
+            Kind::Pipe => ParameterKind::Pipe,
+            Kind::Sampler => ParameterKind::Sampler,
+            _ => ParameterKind::Value,
+        },
+        may_read: false,
+        may_write: false,
+    };
+    variables.map(|&variable| parameter(&program[variable])).collect()
+}
+
+/// What kernels may not do with a piece of memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flags {
+    pub is_read_only: bool,
+    pub is_write_only: bool,
+    pub is_freed: bool,
+}
+
+impl Flags {
+    fn word(self) -> u32 {
+        (u32::from(self.is_read_only) * object_word::READ_ONLY)
+            | (u32::from(self.is_write_only) * object_word::WRITE_ONLY)
+            | (u32::from(self.is_freed) * object_word::FREED)
+    }
+}
+
+/// What one argument is, in one launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Memory {
+        size: u64,
+        /// How far into the memory the argument points.
+        offset: u64,
+        /// The argument's address, where the application chose it.
+        address: Option<u64>,
+        flags: Flags,
+    },
+    Null,
+    /// A pointer to memory that clsan did not see allocated.
+    UnknownPointer,
+    /// Width, height, depth and number of layers, as far as the image has them.
+    Image([u64; 4]),
+    /// In the layout of [`clsan_lang::builtins::SamplerBits`].
+    Sampler(u32),
+    Value,
+}
+
+impl Entry {
+    pub fn needs_wary_twin(&self, bindings: &[Binding]) -> bool {
+        self.parameters.iter().zip(bindings).any(|(parameter, binding)| {
+            match (parameter.kind, *binding) {
+                (
+                    ParameterKind::Buffer { alignment },
+                    Binding::Memory { offset, address, flags, .. },
+                ) => {
+                    offset != 0
+                        || address.is_some_and(|address| address % alignment != 0)
+                        || (flags.is_read_only && parameter.may_write)
+                        || (flags.is_write_only && parameter.may_read)
+                }
+                (_, binding) => binding == Binding::UnknownPointer,
+            }
+        })
+    }
+
+    pub fn description_words(&self, options: Options) -> usize {
+        1 + self.parameters.iter().map(|parameter| parameter.kind.words(options)).sum::<usize>()
+    }
+
+    /// `launch` comes back in [`crate::Fault::launch`]. `is_open_world` says that the kernel may
+    /// follow pointers to memory that clsan knows nothing of.
+    pub fn describe(
+        &self,
+        options: Options,
+        launch: u32,
+        is_open_world: bool,
+        bindings: &[Binding],
+    ) -> Vec<u64> {
+        let mut words = vec![u64::from(launch) | u64::from(is_open_world) << 32];
+        for (parameter, binding) in self.parameters.iter().zip(bindings) {
+            let both = match *binding {
+                Binding::Memory { size, offset, flags, .. } => {
+                    [if flags.is_freed { 0 } else { size }, offset | u64::from(flags.word()) << 32]
+                }
+                Binding::UnknownPointer => [0, u64::from(object_word::UNKNOWN) << 32],
+                Binding::Sampler(bits) => [bits.into(), 0],
+                Binding::Null | Binding::Image(_) | Binding::Value => [0, 0],
+            };
+            words.extend(&both[..parameter.kind.words(options)]);
+        }
+        words
+    }
+}
+
+/// A piece of shared virtual memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allocation {
+    pub base: u64,
+    pub size: u64,
+    pub flags: Flags,
+}
+
+/// The table that a twin searches for stored pointers. `sorted` is in the order of the bases.
+pub fn allocation_table(sorted: &[Allocation]) -> Vec<u64> {
+    let entries =
+        sorted.iter().flat_map(|entry| [entry.base, entry.size, entry.flags.word().into()]);
+    std::iter::once(sorted.len() as u64).chain(entries).collect()
+}

@@ -1,0 +1,32 @@
+// Async copies. Every form is a block of planes, lines and elements; all sizes are in bytes.
+
+typedef struct {
+    size_t planes, lines, line, element;
+} __clsan_block;
+
+// Where one side of a copy starts, and how it is spaced.
+typedef struct {
+    size_t start, line_pitch, plane_pitch;
+} __clsan_side;
+
+__CLSAN_HOT bool __clsan_is_leader(void) {
+    return (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0;
+}
+
+// Saturates far beyond any object, and early enough that a few such terms can be added.
+__CLSAN_HOT size_t __clsan_times(size_t first, size_t second) {
+    size_t limit = ~(size_t)0 >> 3;
+    return mul_hi((__clsan_size)first, (__clsan_size)second) || first * second > limit ? limit : first * second;
+}
+
+// The element that stands for the whole block: one that is outside, or else the last.
+__CLSAN_HOT size_t __clsan_telling_element(size_t at, __clsan_block block, __clsan_side side, __clsan_bounds bounds) {
+    if (!__clsan_fits(at, block.element, bounds)) return at;
+    size_t room = bounds.base + bounds.size - at;
+    size_t plane = __clsan_times(block.lines - 1, side.line_pitch) + block.line;
+    if (plane > room) {
+        size_t lines_inside = room >= block.line ? (room - block.line) / side.line_pitch + 1 : 0;
+        return at + __clsan_times(lines_inside, side.line_pitch) + block.line - block.element;
+    }
+    return at + __clsan_times(block.planes - 1, side.plane_pitch) + plane - block.element;
+}

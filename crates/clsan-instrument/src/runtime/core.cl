@@ -1,0 +1,159 @@
+// What every twin starts with. The `__CLSAN_*` numbers are defined above this text.
+
+#if __OPENCL_C_VERSION__ >= 120
+#define __CLSAN_STATIC static
+#define __CLSAN_HOT static inline __attribute__((always_inline))
+#define __CLSAN_COLD static __attribute__((noinline))
+#else
+// OpenCL C 1.1 has no `static`, and an inline function has no body unless it is inlined.
+#define __CLSAN_STATIC __attribute__((always_inline))
+#define __CLSAN_HOT inline __attribute__((always_inline))
+#define __CLSAN_COLD __CLSAN_HOT
+#endif
+#define __CLSAN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+// The object that a pointer came from. For an image only `object` counts; for a sampler, `base`
+// holds its bits.
+typedef struct {
+    __clsan_size base, size;
+    uint object;
+#if __CLSAN_MEMBERS
+    // The array member that the pointer is confined to, unless `member` is zero.
+    uint member;
+    __clsan_size member_base, member_size;
+#endif
+} __clsan_bounds;
+
+typedef struct {
+    long offset;
+    uint check, object;
+} __clsan_detail;
+
+typedef struct {
+    uint words[__CLSAN_MASK_WORDS];
+} __clsan_mask;
+
+// One work-item's state. It is only ever indexed by constants, so it lives in registers.
+typedef struct {
+    __clsan_mask failed;
+    uint kept;
+    // Zero until an access is contained; then it grows until loops are cut short.
+    uint spent;
+    // Written only when a check fails for the first time.
+    __clsan_detail *details;
+#if __CLSAN_LISTED_OBJECTS
+    __clsan_bounds objects[__CLSAN_LISTED_OBJECTS];
+#endif
+    // A pointer was stored while outside its object.
+    bool stored_stray;
+    bool is_open_world;
+    __global const ulong *allocations;
+    uint group_rounds;
+    __local volatile uint *group_stops;
+} __clsan_state;
+
+__CLSAN_HOT __clsan_bounds __clsan_object(size_t base, size_t size, uint object) {
+    __clsan_bounds bounds = {base, size, object};
+    return bounds;
+}
+
+__CLSAN_HOT bool __clsan_within(size_t offset, size_t size, size_t whole) {
+    return offset < (whole >= size ? whole - size + 1 : 0);
+}
+
+__CLSAN_HOT bool __clsan_fits(size_t at, size_t size, __clsan_bounds bounds) {
+    return __clsan_within(at - bounds.base, size, bounds.size);
+}
+
+// Notes a failed check, and its details while fewer than `room` are kept.
+__CLSAN_HOT void __clsan_note(uint check, long offset, uint object, uint room, __clsan_state *state) {
+    uint bit = 1u << (check % 32);
+    if (!(state->failed.words[check / 32] & bit) && state->kept < room) {
+        __clsan_detail detail = {offset, check, object};
+        state->details[state->kept++] = detail;
+    }
+    state->failed.words[check / 32] |= bit;
+}
+
+__CLSAN_HOT void __clsan_error(uint check, size_t at, __clsan_bounds bounds, __clsan_state *state) {
+    __clsan_note(check, (ptrdiff_t)(at - bounds.base), bounds.object, __CLSAN_DETAILS, state);
+}
+
+// Warnings leave half of the room to errors.
+__CLSAN_HOT void __clsan_warn(uint check, long offset, uint object, __clsan_state *state) {
+    __clsan_note(check, offset, object, __CLSAN_DETAILS / 2, state);
+}
+
+__CLSAN_HOT void __clsan_spend(uint amount, __clsan_state *state) {
+    state->spent += state->spent < __CLSAN_ROUNDS_AFTER_FAULT ? amount : 0;
+}
+
+// An access that will not happen as written.
+__CLSAN_HOT void __clsan_contain(uint check, size_t at, __clsan_bounds bounds, __clsan_state *state) {
+    __clsan_error(check, at, bounds, state);
+    __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
+}
+
+__CLSAN_HOT bool __clsan_may_repeat(uint check, __clsan_state *state) {
+    if (__CLSAN_UNLIKELY(state->spent)) {
+        __clsan_spend(1, state);
+        if (state->spent >= __CLSAN_ROUNDS_AFTER_FAULT) {
+            __clsan_warn(check, 0, 0, state);
+            return false;
+        }
+    }
+    return true;
+}
+
+// For a loop with a barrier, which the group must leave together. Every 256 rounds it clears a
+// flag, lets the exhausted set it, and reads it. The loop's own barriers separate those steps.
+__CLSAN_HOT bool __clsan_group_may_repeat(uint check, __clsan_state *state) {
+    uint round = state->group_rounds;
+    if (state->spent) __clsan_spend(1, state);
+    if (__CLSAN_UNLIKELY(round % 64 == 63)) {
+        uint step = round / 64 % 4;
+        if (step == 1) *state->group_stops = 0;
+        if (step == 2 && state->spent >= __CLSAN_ROUNDS_AFTER_FAULT) *state->group_stops = 1;
+        if (step == 3 && *state->group_stops) {
+            __clsan_warn(check, 0, 0, state);
+            return false;
+        }
+    }
+    state->group_rounds = round + 1;
+    return true;
+}
+
+// Confines a pointer to one vector of its object.
+__CLSAN_HOT __clsan_bounds __clsan_only(__clsan_bounds bounds, size_t at, size_t size, uint object) {
+    if (!__clsan_fits(at, size, bounds)) return bounds;
+    return __clsan_object(at, size, object | (bounds.object & (__CLSAN_READ_ONLY | __CLSAN_WRITE_ONLY)));
+}
+
+#if __CLSAN_MEMBERS
+__CLSAN_HOT bool __clsan_fits_member(size_t at, size_t size, __clsan_bounds bounds) {
+    return !bounds.member || __clsan_within(at - bounds.member_base, size, bounds.member_size);
+}
+
+// An inner member takes over, unless it already lies outside the outer one.
+__CLSAN_HOT __clsan_bounds __clsan_member(__clsan_bounds bounds, size_t at, size_t size, uint member) {
+    if (__clsan_fits_member(at, size, bounds)) {
+        bounds.member = member;
+        bounds.member_base = at;
+        bounds.member_size = size;
+    }
+    return bounds;
+}
+
+__CLSAN_HOT __clsan_bounds __clsan_whole(__clsan_bounds bounds) {
+    bounds.member = 0;
+    return bounds;
+}
+#endif
+
+// A kernel's argument, from the two words that the host describes it with.
+__CLSAN_HOT __clsan_bounds __clsan_argument(size_t at, ulong size, ulong more, uint object) {
+    uint flags = (uint)(more >> 32) & __CLSAN_FLAGS;
+    size_t before = more & ~((ulong)__CLSAN_FLAGS << 32);
+    if (flags & __CLSAN_UNKNOWN) return __clsan_object(0, ~(size_t)0, object);
+    return __clsan_object(at - before, size, object | flags);
+}

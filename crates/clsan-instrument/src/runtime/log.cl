@@ -1,0 +1,61 @@
+// Moves a work-item's failed checks to the log as it ends. `log.rs` describes the layout.
+
+typedef struct {
+    __clsan_mask failed;
+    uint kept, launch, rank;
+    uint ids[12];
+} __clsan_summary;
+
+__CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, const __clsan_summary *summary,
+                                    const __clsan_detail *details) {
+    __clsan_detail detail = {0, check, 0};
+    uint is_detailed = 0;
+    for (uint k = 0; k < summary->kept; k++) {
+        if (details[k].check == check) {
+            detail = details[k];
+            is_detailed = 1;
+        }
+    }
+    __global volatile uint *tally = log + __CLSAN_LOG_TALLIES + 3 * check;
+    bool is_first = tally[0] < 0x80000000u && atomic_inc(&tally[0]) == 0;
+    // The log starts as zeros, so "earliest" and "lowest" are maxima of inverted numbers.
+    uint launch = ~summary->launch, rank = (is_detailed << 31) | (0x7fffffffu - summary->rank);
+    if (launch > tally[1]) atomic_max(&tally[1], launch);
+    bool is_best = launch >= tally[1] && rank > tally[2] && rank > atomic_max(&tally[2], rank);
+    if (!is_first && !is_best) return;
+
+    uint slot = atomic_inc(&log[is_first ? 0 : 1]);
+    if (slot >= (is_first ? __CLSAN_LOG_FIRSTS : __CLSAN_LOG_BETTERS)) return;
+    __global volatile uint *record =
+        log + __CLSAN_LOG_RECORDS + __CLSAN_RECORD_WORDS * (is_first ? slot : __CLSAN_LOG_FIRSTS + slot);
+    record[0] = check + 1;
+    record[1] = summary->launch;
+    record[2] = rank;
+    record[3] = detail.object;
+    record[4] = (uint)detail.offset;
+    record[5] = (uint)(detail.offset >> 32);
+    for (uint k = 0; k < 12; k++) record[6 + k] = summary->ids[k];
+}
+
+__CLSAN_COLD void __clsan_log_all(__global uint *log, const __clsan_summary *summary, const __clsan_detail *details) {
+    for (uint word = 0; word < __CLSAN_MASK_WORDS; word++) {
+        for (uint check = 32 * word, bits = summary->failed.words[word]; bits; check++, bits >>= 1) {
+            if (bits & 1) __clsan_log_check(log, check, summary, details);
+        }
+    }
+}
+
+#define __CLSAN_IDS(d) \
+    (uint)get_global_id(d), (uint)((ulong)get_global_id(d) >> 32), (uint)get_local_id(d), (uint)get_group_id(d)
+#define __CLSAN_RANK(d) ((ulong)(get_global_id(d) - get_global_offset(d)))
+
+__CLSAN_HOT void __clsan_finish(__global uint *log, uint launch, __clsan_state *state) {
+    if (__CLSAN_UNLIKELY(state->kept)) {
+        ulong rank = (__CLSAN_RANK(2) * get_global_size(1) + __CLSAN_RANK(1)) * get_global_size(0) + __CLSAN_RANK(0);
+        __clsan_summary summary = {
+            state->failed, state->kept, launch, rank < 0x7fffffff ? (uint)rank : 0x7fffffff,
+            {__CLSAN_IDS(0), __CLSAN_IDS(1), __CLSAN_IDS(2)},
+        };
+        __clsan_log_all(log, &summary, state->details);
+    }
+}

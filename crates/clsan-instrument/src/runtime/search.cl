@@ -1,0 +1,43 @@
+// Finds the object of a pointer that was stored in memory or made from an integer.
+
+// Lower addresses are taken for NULL plus an offset.
+#define __CLSAN_NULL_PAGE 4096
+
+__CLSAN_HOT void __clsan_consider(__clsan_bounds *found, __clsan_bounds candidate, size_t at, size_t size) {
+    if (candidate.size && __clsan_fits(at, size, candidate)) {
+        // Buffers may overlap, and so may a live variable and a dead one.
+        candidate.object |= found->object ? __CLSAN_GUESSED : 0;
+        *found = candidate;
+    }
+}
+
+__CLSAN_HOT size_t __clsan_distance(size_t at, __clsan_bounds bounds) {
+    if (!bounds.object) return ~(size_t)0;
+    return at < bounds.base ? bounds.base - at : at - bounds.base < bounds.size ? 0 : at - bounds.base - bounds.size;
+}
+
+__CLSAN_HOT __clsan_bounds __clsan_nearer(size_t at, __clsan_bounds first, __clsan_bounds second) {
+    return __clsan_distance(at, second) < __clsan_distance(at, first) ? second : first;
+}
+
+// The table holds a count, then a base, a size and flags for each allocation, sorted by base.
+__CLSAN_HOT __clsan_bounds __clsan_allocation(__global const ulong *table, size_t at, size_t size) {
+    uint low = 0, high = table ? (uint)table[0] : 0;
+    while (low < high) {
+        uint middle = low + (high - low) / 2;
+        if (table[1 + 3 * middle] <= at) low = middle + 1;
+        else high = middle;
+    }
+    if (low == 0) return __clsan_object(0, 0, 0);
+    __global const ulong *entry = table + 1 + 3 * (low - 1);
+    if (!__clsan_within(at - entry[0], size, entry[1])) return __clsan_object(0, 0, 0);
+    return __clsan_object(entry[0], entry[2] & __CLSAN_FREED ? 0 : entry[1], __CLSAN_ALLOCATION | entry[2] | (low - 1));
+}
+
+__CLSAN_HOT __clsan_bounds __clsan_unless_null(size_t at, __clsan_bounds bounds) {
+    return at == 0 && bounds.base != 0 ? __clsan_object(0, 0, 0) : bounds;
+}
+
+__CLSAN_HOT void __clsan_storing(size_t at, __clsan_bounds bounds, __clsan_state *state) {
+    state->stored_stray |= at != 0 && !__clsan_fits(at, 1, bounds);
+}

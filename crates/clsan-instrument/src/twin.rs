@@ -1,0 +1,123 @@
+//! What instrumenting produces, beside the text: the tables that give the log its meaning.
+
+use clsan_lang::builtins::Mode;
+use clsan_lang::{Image, Kind, Program, Space, Span, Storage};
+
+use crate::{LogLayout, Parameter};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Expect any arguments: buffers that forbid an access the kernel has, misaligned ones, and
+    /// pointers into the middle of an allocation. That costs time, so the ordinary twin does not.
+    /// [`Entry::needs_wary_twin`] tells which one a launch needs.
+    pub is_wary: bool,
+    /// Take the launch description from a buffer, since it does not fit among the arguments.
+    pub has_description_buffer: bool,
+}
+
+pub struct Twin {
+    pub options: Options,
+    /// One for each unit of the program.
+    pub sources: Vec<String>,
+    pub entries: Vec<Entry>,
+    pub checks: Vec<Check>,
+    pub objects: Vec<Object>,
+    /// Kernels take a third hidden argument: an [`crate::allocation_table`], or NULL.
+    pub searches_allocations: bool,
+}
+
+impl Twin {
+    pub fn log_layout(&self) -> LogLayout {
+        LogLayout { checks: self.checks.len() as u32 }
+    }
+}
+
+/// A kernel of the twin. After its own parameters it takes the log and the launch description.
+pub struct Entry {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub unchecked_sites: Vec<UncheckedSite>,
+}
+
+#[derive(Clone, Debug)]
+pub struct UncheckedSite {
+    pub span: Span,
+    pub reason: String,
+}
+
+/// One way in which one place in the source can go wrong.
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub kind: CheckKind,
+    pub span: Span,
+    pub mode: Mode,
+    pub space: Space,
+    /// The bytes accessed, where the source tells.
+    pub size: Option<u64>,
+    /// What the user's index counts.
+    pub element: Option<Element>,
+    /// Index into [`Twin::objects`], if only one object is possible.
+    pub object: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    Outside,
+    Misaligned {
+        alignment: u64,
+    },
+    ReadOfWriteOnly,
+    WriteOfReadOnly,
+    /// Outside an array member, but inside the object.
+    OutsideMember,
+    OutsideImage(Image),
+    /// The pointer belongs to no object that clsan knows, and the access went ahead.
+    UnknownPointer,
+    /// A loop was ended because it might have run for ever on contained loads.
+    LoopCutShort,
+}
+
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub name: String,
+    pub size: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: String,
+    pub kind: ObjectKind,
+    pub space: Space,
+    /// `None` for an argument, whose size each launch tells.
+    pub size: Option<u64>,
+    pub element: Option<Element>,
+    pub declared: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectKind {
+    Argument(usize),
+    Variable,
+    Member,
+    /// A literal, a temporary or a vector. Its name is its source text.
+    Anonymous,
+}
+
+/// Why a kernel cannot be instrumented.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    pub reason: String,
+    pub span: Span,
+}
+
+/// Whether the program has state that outlives a launch. Each build has its own copy of that, so
+/// one twin must then serve all of its kernels and launches.
+pub fn has_mutable_globals(program: &Program) -> bool {
+    program.variables.values().any(|variable| {
+        matches!(variable.storage, Storage::ProgramScope | Storage::Static)
+            && variable.ty.space == Space::Global
+            && !variable.ty.is_const
+            && !matches!(program.types.kind(variable.ty), Kind::Unknown)
+    })
+}
