@@ -1,0 +1,8 @@
+//! Findings as data, the way they travel from an application to `clsan`, and their renderers.
+//!
+//! Internal to clsan: this API may change in any release. The JSON report is what stays.
+
+mod finding;
+pub mod session;
+
+pub use finding::{Access, Finding, Kind, Location, Mode, Related, Severity, Snippet, WorkItem};

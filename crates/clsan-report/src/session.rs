@@ -1,0 +1,138 @@
+//! The folder through which `clsan run` and the processes it checks talk.
+//!
+//! Whatever a process has written there survives its crash, and no descriptor is inherited, so
+//! children that close theirs are followed too.
+//!
+//! | File | Written by | Holds |
+//! |---|---|---|
+//! | `settings.json` | clsan | [`Settings`] |
+//! | `counters` | every process, through a shared mapping | [`Counter`]s |
+//! | `PID.events` | that process | One [`Event`] a line |
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+
+use memmap2::MmapRaw;
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
+
+/// Holds the path of the folder.
+pub const FOLDER_VARIABLE: &str = "CLSAN_SESSION";
+/// A copy of `OPENCL_LAYERS`, which ocl-icd cuts short in the process's own environment.
+pub const LAYERS_VARIABLE: &str = "CLSAN_OPENCL_LAYERS";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    pub checks_bounds: bool,
+    /// clsan's cache, if there is a usable one.
+    pub cache: Option<PathBuf>,
+    pub rejects_binaries: bool,
+    /// Globs. With none, every kernel is chosen.
+    pub kernels: Vec<String>,
+    pub skipped_kernels: Vec<String>,
+    /// Of each process's launches of chosen kernels, how many to pass over and how many to check.
+    pub launch_skip: u64,
+    pub launch_count: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Counter {
+    /// Processes that reached an OpenCL platform through clsan.
+    Attached,
+    /// Launches that the driver accepted. Those in none of the next three are unchecked.
+    Launched,
+    /// Launches of a twin whose log has been read.
+    Instrumented,
+    /// Launches of a twin whose log has not been read yet.
+    Unread,
+    /// Launches that the user's filters left out.
+    Skipped,
+}
+
+const COUNTERS_BYTES: u64 = 4096;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// The same site may be sent many times; the counts add up.
+    Finding(Box<Finding>),
+    /// The driver is about to compile a twin, whose source has been saved at `source`. If it never
+    /// ends, moving that file to `quarantine` leaves the program unchecked in later runs.
+    BuildStarted {
+        kernel: String,
+        source: PathBuf,
+        quarantine: Option<PathBuf>,
+    },
+    BuildEnded {
+        source: PathBuf,
+    },
+}
+
+pub struct Session {
+    folder: PathBuf,
+    pub settings: Settings,
+    counters: MmapRaw,
+}
+
+impl Session {
+    /// Sets up an empty folder.
+    pub fn create(folder: &Path, settings: &Settings) -> io::Result<Self> {
+        fs::write(folder.join("settings.json"), serde_json::to_vec(settings)?)?;
+        // Written out, since a hole in a mapped file faults when the disk is full.
+        fs::write(folder.join("counters"), [0; COUNTERS_BYTES as usize])?;
+        Self::open(folder)
+    }
+
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        let settings = serde_json::from_slice(&fs::read(folder.join("settings.json"))?)?;
+        let counters = MmapRaw::map_raw(
+            &File::options().read(true).write(true).open(folder.join("counters"))?,
+        )?;
+        if (counters.len() as u64) < COUNTERS_BYTES {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        Ok(Self { folder: folder.to_owned(), settings, counters })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn counter(&self, counter: Counter) -> &AtomicU64 {
+        // SAFETY: the mapping is page-aligned, long enough, lives as long as `self`, and is only
+        // ever accessed through atomics.
+        unsafe {
+            AtomicU64::from_ptr(self.counters.as_mut_ptr().cast::<u64>().add(counter as usize))
+        }
+    }
+
+    pub fn send(&self, event: &Event) -> io::Result<()> {
+        let mut line = serde_json::to_vec(event)?;
+        line.push(b'\n');
+        let path = self.folder.join(format!("{}.events", std::process::id()));
+        File::options().create(true).append(true).open(path)?.write_all(&line)
+    }
+
+    /// Each process's id and events, in the order of the ids. A line that a crash cut short is
+    /// passed over.
+    pub fn events(&self) -> io::Result<Vec<(u32, Vec<Event>)>> {
+        let mut processes = Vec::new();
+        for entry in fs::read_dir(&self.folder)? {
+            let entry = entry?;
+            let name = entry.file_name();
+            let Some(pid) =
+                name.to_str().and_then(|name| name.strip_suffix(".events")?.parse().ok())
+            else {
+                continue;
+            };
+            let bytes = fs::read(entry.path())?;
+            let lines = bytes.split(|&byte| byte == b'\n');
+            processes
+                .push((pid, lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()));
+        }
+        processes.sort_by_key(|&(pid, _)| pid);
+        Ok(processes)
+    }
+}
