@@ -1,0 +1,36 @@
+//! Has clang compile twins.
+
+use clsan_instrument::{Options, Twin, instrument};
+use clsan_lang::Program;
+
+use crate::{Unit, describe};
+
+pub const ORDINARY: Options = Options { is_wary: false, has_description_buffer: false };
+pub const WARY: Options = Options { is_wary: true, has_description_buffer: true };
+
+/// A slip in the generated text that C lets pass may stop another compiler, or change the results.
+#[rustfmt::skip]
+const STRICTNESS: [&str; 7] = [
+    "-fsyntax-only", "-Wno-everything", "-Werror=implicit-function-declaration",
+    "-Werror=int-conversion", "-Werror=incompatible-pointer-types",
+    "-Wno-incompatible-pointer-types-discards-qualifiers", "-Werror=undefined-internal",
+];
+
+/// The twin of all the program's kernels.
+pub fn twin_of(program: &Program, options: Options) -> Result<Twin, String> {
+    let kernels: Vec<_> = program.kernels().collect();
+    instrument(program, &kernels, options)
+        .map_err(|refusal| describe(&program.tokens, refusal.span, &refusal.reason))
+}
+
+/// Clang must accept the twin of each unit, and be as content with it as with the original.
+pub fn judge_twin(units: &[Unit], twin: &Twin) -> Result<(), String> {
+    units.iter().zip(&twin.sources).try_for_each(|(unit, text)| {
+        let clang = unit.clang();
+        match clang.run(&STRICTNESS, text.as_bytes()) {
+            Ok(_) => Ok(()),
+            Err(_) if unit.run_clang(&STRICTNESS).is_err() => clang.check(text.as_bytes()),
+            Err(errors) => Err(errors),
+        }
+    })
+}

@@ -1,0 +1,96 @@
+//! A source with its options, given alike to clsan and to clang.
+
+use std::path::{Path, PathBuf};
+
+use clsan_lang::{BuildOptions, Input, Program, Span, Tokens};
+
+use crate::Clang;
+
+#[derive(Clone)]
+pub struct Unit {
+    pub name: String,
+    pub source: Vec<u8>,
+    pub options: BuildOptions,
+}
+
+impl Unit {
+    pub fn new(source: impl Into<Vec<u8>>, options: &str) -> Self {
+        let options = BuildOptions::parse(options).unwrap_or_else(|error| panic!("{error}"));
+        Self { name: "<stdin>".into(), source: source.into(), options }
+    }
+
+    /// Headers are also looked for in the file's folder.
+    pub fn read(path: &Path, options: &str) -> Self {
+        let source = std::fs::read(path).unwrap_or_else(|e| panic!("{}: {e}", path.display()));
+        let mut unit = Self { name: path.display().to_string(), ..Self::new(source, options) };
+        unit.options.include_folders.extend(path.parent().map(|at| at.display().to_string()));
+        unit
+    }
+
+    pub fn clang(&self) -> Clang {
+        Clang::new(&self.options)
+    }
+
+    /// Runs clang on the source as it is, with the preprocessor's options too.
+    pub fn run_clang(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        let mut all: Vec<_> = arguments.iter().map(|&argument| argument.to_owned()).collect();
+        all.extend(self.options.include_folders.iter().map(|folder| format!("-I{folder}")));
+        for directive in &self.options.directives {
+            all.push(match directive.split_once(' ').expect("a directive has an operand") {
+                ("#define", rest) => format!("-D{}", rest.replacen(' ', "=", 1)),
+                ("#undef", name) => format!("-U{name}"),
+                (_, header) => format!("--include={}", header.trim_matches('"')),
+            });
+        }
+        self.clang().run(&all.iter().map(String::as_str).collect::<Vec<_>>(), &self.source)
+    }
+
+    pub fn check_with_clang(&self) -> Result<(), String> {
+        self.run_clang(&["-fsyntax-only", "-w"]).map(drop)
+    }
+
+    pub fn add_to(&self, tokens: &mut Tokens) -> Result<(), String> {
+        let input =
+            Input { name: &self.name, source: self.source[..].into(), options: &self.options };
+        let added = tokens.add_unit(input, &mut self.clang());
+        added.map_err(|error| describe(tokens, error.span, &error.message))
+    }
+}
+
+pub fn describe(tokens: &Tokens, span: Span, message: &str) -> String {
+    let at = tokens.sources.position(span);
+    let line: String = at.text.chars().take(200).collect();
+    format!("{}:{}:{}: {message}\n{line}", at.name, at.line, at.column)
+}
+
+/// Parses units that are linked together. Call it on a large stack.
+pub fn parse_units(units: &[Unit]) -> Result<Program, String> {
+    let mut tokens = Tokens::default();
+    units.iter().try_for_each(|unit| unit.add_to(&mut tokens))?;
+    clsan_lang::parse(tokens, units[0].clang().pointer_size)
+        .map_err(|failure| describe(&failure.1, failure.0.span, &failure.0.message))
+}
+
+/// The same, where any diagnostic is a failure.
+pub fn parse_cleanly(units: &[Unit]) -> Result<Program, String> {
+    let program = parse_units(units)?;
+    let first = program.diagnostics.iter().take(5);
+    let lines: Vec<_> = first.map(|d| describe(&program.tokens, d.span, &d.message)).collect();
+    if lines.is_empty() { Ok(program) } else { Err(lines.join("\n")) }
+}
+
+/// The files with this extension in and below `folder`, in order. There must be some.
+pub fn case_files(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let (mut pending, mut files) = (vec![folder.to_owned()], Vec::new());
+    while let Some(path) = pending.pop() {
+        match std::fs::read_dir(&path) {
+            Ok(entries) => pending.extend(entries.flatten().map(|entry| entry.path())),
+            Err(_) => {
+                files.extend(path.extension().is_some_and(|e| e == extension).then_some(path))
+            }
+        }
+    }
+    assert!(!files.is_empty(), "{} holds no .{extension} file", folder.display());
+    files.sort();
+    files
+}
