@@ -3,6 +3,14 @@
 //! Internal to clsan: this API may change in any release. The JSON report is what stays.
 
 mod finding;
+pub mod json;
+mod merge;
+mod printable;
+mod report;
 pub mod session;
+pub mod terminal;
 
 pub use finding::{Access, Finding, Kind, Location, Mode, Related, Severity, Snippet, WorkItem};
+pub use merge::merge;
+pub use printable::printable;
+pub use report::{Ending, Launches, Report};

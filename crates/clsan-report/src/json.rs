@@ -1,0 +1,139 @@
+//! The JSON report. Its types are apart from the model's, so that only a change here changes it.
+
+use serde::Serialize;
+
+use crate::{Ending, Mode};
+
+/// Goes up when a field is removed or changes its meaning.
+const VERSION: u32 = 1;
+
+pub fn render(report: &crate::Report) -> String {
+    let launches = report.launches;
+    let report = Report {
+        version: VERSION,
+        program: match report.ending {
+            Ending::Exited(code) => Program { exit_code: Some(code), signal: None },
+            Ending::Signalled(signal) => Program { exit_code: None, signal: Some(signal) },
+        },
+        launches: Launches {
+            total: launches.total,
+            proved: launches.proved,
+            instrumented: launches.instrumented,
+            unchecked: launches.unchecked(),
+            skipped: launches.skipped,
+        },
+        findings: report.findings.iter().map(Finding::from).collect(),
+    };
+    serde_json::to_string_pretty(&report).expect("structs of strings and numbers serialize") + "\n"
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    program: Program,
+    launches: Launches,
+    findings: Vec<Finding<'a>>,
+}
+
+#[derive(Serialize)]
+struct Program {
+    exit_code: Option<i32>,
+    signal: Option<i32>,
+}
+
+#[derive(Serialize)]
+struct Launches {
+    total: u64,
+    proved: u64,
+    instrumented: u64,
+    unchecked: u64,
+    skipped: u64,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    kind: &'static str,
+    severity: &'static str,
+    message: &'a str,
+    kernel: Option<&'a str>,
+    location: Option<Location<'a>>,
+    count: u64,
+    access: Option<Access<'a>>,
+    work_item: Option<WorkItem>,
+    related: Vec<Related<'a>>,
+    /// Host stacks and hints are not collected, but readers can rely on the arrays.
+    stack: [(); 0],
+    hints: [(); 0],
+}
+
+#[derive(Serialize)]
+struct Location<'a> {
+    file: &'a str,
+    line: u32,
+    column: u32,
+}
+
+#[derive(Serialize)]
+struct Access<'a> {
+    mode: &'static str,
+    space: &'a str,
+    object: Option<&'a str>,
+    offset: Option<i64>,
+    size: Option<u64>,
+    object_size: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct WorkItem {
+    global: [u64; 3],
+    local: [u64; 3],
+    group: [u64; 3],
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    file: &'a str,
+    line: u32,
+    message: &'a str,
+}
+
+impl<'a> From<&'a crate::Finding> for Finding<'a> {
+    fn from(finding: &'a crate::Finding) -> Self {
+        let related = finding.related.iter().map(|related| Related {
+            file: &related.location.file,
+            line: related.location.line,
+            message: &related.message,
+        });
+        Self {
+            kind: finding.kind.name(),
+            severity: finding.severity.name(),
+            message: &finding.message,
+            kernel: finding.kernel.as_deref(),
+            location: finding.location.as_ref().map(|location| Location {
+                file: &location.file,
+                line: location.line,
+                column: location.column,
+            }),
+            count: finding.count,
+            access: finding.access.as_ref().map(|access| Access {
+                mode: match access.mode {
+                    Mode::Read => "read",
+                    Mode::Write => "write",
+                },
+                space: &access.space,
+                object: access.object.as_deref(),
+                offset: access.offset,
+                size: access.size,
+                object_size: access.object_size,
+            }),
+            work_item: finding.work_item.map(|item| WorkItem {
+                global: item.global,
+                local: item.local,
+                group: item.group,
+            }),
+            related: related.collect(),
+            stack: [],
+            hints: [],
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Makes one finding of all the repeats of a site.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use crate::{Finding, Kind, Mode, Severity};
+
+/// What makes two findings the same. The order of the fields is the order of the report, which so
+/// does not depend on how threads and processes were scheduled.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Site {
+    severity: Severity,
+    location: Option<(String, u32, u32)>,
+    kind: Kind,
+    kernel: Option<String>,
+    access: Option<(Mode, Option<String>)>,
+    /// One place can go unchecked for several reasons.
+    reason: Option<String>,
+}
+
+impl Site {
+    fn of(finding: &Finding) -> Self {
+        Self {
+            severity: finding.severity,
+            location: finding.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)),
+            kind: finding.kind,
+            kernel: finding.kernel.clone(),
+            access: finding.access.as_ref().map(|access| (access.mode, access.object.clone())),
+            reason: (finding.kind == Kind::Unchecked).then(|| finding.message.clone()),
+        }
+    }
+}
+
+/// Keeps the details of each site's earliest launch and adds up the counts. Errors come first.
+pub fn merge(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
+    let launch = |finding: &Finding| finding.launch.unwrap_or(u64::MAX);
+    let mut sites = BTreeMap::new();
+    for finding in findings {
+        match sites.entry(Site::of(&finding)) {
+            Entry::Vacant(site) => {
+                site.insert(finding);
+            }
+            Entry::Occupied(site) => {
+                let kept = site.into_mut();
+                let count = kept.count.saturating_add(finding.count);
+                // Logs are read when the application waits, which need not be in launch order.
+                if launch(&finding) < launch(kept) {
+                    *kept = finding;
+                }
+                kept.count = count;
+            }
+        }
+    }
+    sites.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Access, Location};
+
+    fn overflow(line: u32, launch: u64, count: u64) -> Finding {
+        Finding {
+            kernel: Some("k".into()),
+            location: Some(Location { file: "k.cl".into(), line, column: 5, snippet: None }),
+            launch: Some(launch),
+            count,
+            access: Some(Access {
+                mode: Mode::Write,
+                space: "global".into(),
+                object: Some("out".into()),
+                offset: Some(launch as i64),
+                size: Some(4),
+                object_size: Some(0),
+            }),
+            ..Finding::new(Kind::OutOfBounds, Severity::Error, format!("in launch {launch}"))
+        }
+    }
+
+    #[test]
+    fn repeats_add_up_under_the_earliest_launch() {
+        let merged = merge([overflow(4, 7, 10), overflow(4, 2, 3), overflow(4, 9, 1)]);
+        assert_eq!(merged, [overflow(4, 2, 14)]);
+    }
+
+    #[test]
+    fn every_part_of_a_site_keeps_findings_apart() {
+        let changes: [fn(&mut Finding); 8] = [
+            |finding| finding.kind = Kind::Misaligned,
+            |finding| finding.severity = Severity::Warning,
+            |finding| finding.kernel = Some("other".into()),
+            |finding| finding.location.as_mut().unwrap().file = "other.cl".into(),
+            |finding| finding.location.as_mut().unwrap().line += 1,
+            |finding| finding.location.as_mut().unwrap().column += 1,
+            |finding| finding.access.as_mut().unwrap().mode = Mode::Read,
+            |finding| finding.access.as_mut().unwrap().object = None,
+        ];
+        for change in changes {
+            let mut other = overflow(4, 1, 1);
+            change(&mut other);
+            assert_eq!(merge([overflow(4, 1, 1), other.clone()]).len(), 2, "{other:?}");
+        }
+    }
+
+    #[test]
+    fn unchecked_notes_merge_only_for_the_same_reason() {
+        let note = |reason| Finding::new(Kind::Unchecked, Severity::Note, reason);
+        let merged = merge([note("asm"), note("binary"), note("asm")]);
+        assert_eq!(merged, [Finding { count: 2, ..note("asm") }, note("binary")]);
+    }
+
+    #[test]
+    fn order_is_by_severity_then_line_whatever_the_arrival() {
+        let warning = Finding { severity: Severity::Warning, ..overflow(1, 1, 1) };
+        let expected = [overflow(9, 3, 1), overflow(10, 2, 1), warning];
+        assert_eq!(merge(expected.iter().rev().cloned()), expected);
+        assert_eq!(merge(expected.clone()), expected);
+    }
+}
