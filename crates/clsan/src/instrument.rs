@@ -1,0 +1,142 @@
+//! `clsan instrument`: the checked source of one file, made without a driver.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use clsan_lang::{
+    BuildOptions, Diagnostic, Environment, Input, Problem, Span, Tokens, Version, with_large_stack,
+};
+use clsan_report::{Kind, Location, Severity, Snippet, terminal};
+
+use crate::output_file::{OutputFile, is_same_file, write_to_stream};
+use crate::{build_options, console};
+
+const POINTER_BYTES: u64 = 8;
+/// The exit status for source that has errors.
+const REJECTED: u8 = 1;
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "clsan instrument [BUILD OPTIONS] [-o FILE] <FILE.cl>",
+    after_help = build_options::HELP
+)]
+pub struct Arguments {
+    /// The OpenCL C source
+    #[arg(value_name = "FILE.cl")]
+    file: PathBuf,
+
+    /// Write there, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
+    let options = build_options::parse(build_options)?;
+    let name = arguments.file.to_string_lossy();
+    let source = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
+    let output = arguments.output.as_deref().map(OutputFile::prepare).transpose()?;
+
+    let mut files = Files { options: &options, paths_read: vec![arguments.file.clone()] };
+    let input = Input { name: &name, source: source.into(), options: &options };
+    let Some(twin) = with_large_stack(|| checked_source(input, &mut files))? else {
+        return Ok(REJECTED);
+    };
+
+    if let Some(existing) = arguments.output.as_ref().and_then(|path| fs::metadata(path).ok()) {
+        for path in &files.paths_read {
+            let is_input = fs::metadata(path).is_ok_and(|read| is_same_file(&read, &existing));
+            ensure!(
+                !(is_input && existing.is_file()),
+                "will not overwrite the input {}",
+                path.display()
+            );
+        }
+    }
+    match output {
+        Some(output) => output.write(&twin)?,
+        None => write_to_stream(io::stdout(), &twin).context("cannot write to standard output")?,
+    }
+    Ok(0)
+}
+
+/// Prints what is wrong with the source or left unchecked in it. `None` after an error.
+fn checked_source(input: Input, files: &mut Files) -> Option<String> {
+    let name = input.name;
+    let mut tokens = Tokens::default();
+    tokens.add_unit(input, files).map_err(|error| print_error(&tokens, &error)).ok()?;
+    let program = clsan_lang::parse(tokens, POINTER_BYTES)
+        .map_err(|failure| print_error(&failure.1, &failure.0))
+        .ok()?;
+    let tokens = &program.tokens;
+
+    let errors: Vec<_> =
+        program.diagnostics.iter().filter(|d| d.problem != Problem::UnknownFunction).collect();
+    if !errors.is_empty() {
+        errors.into_iter().for_each(|error| print_error(tokens, error));
+        return None;
+    }
+
+    let kernels: Vec<_> = program.kernels().collect();
+    if kernels.is_empty() {
+        console::remark(&format!("{name} defines no kernel, so there is nothing to check."));
+    }
+    let unchecked = Kind::Unchecked.name();
+    let twin = clsan_instrument::instrument(&program, &kernels, Default::default())
+        .map_err(|refusal| print(tokens, Severity::Error, unchecked, &refusal.reason, refusal.span))
+        .ok()?;
+
+    // Kernels that share a helper share its sites.
+    let mut sites: Vec<_> = twin.entries.iter().flat_map(|entry| &entry.unchecked_sites).collect();
+    sites.sort_by_key(|&site| (site.span.start, &site.reason));
+    sites.dedup_by_key(|site| (site.span.start, site.reason.clone()));
+    for site in sites {
+        print(tokens, Severity::Note, unchecked, &site.reason, site.span);
+    }
+    Some(twin.sources.concat())
+}
+
+fn print_error(tokens: &Tokens, error: &Diagnostic) {
+    let id = match error.problem {
+        Problem::Syntax => "syntax",
+        Problem::Type | Problem::Undeclared | Problem::UnknownFunction => "type-error",
+        Problem::AddressSpace => "address-space-mismatch",
+        Problem::AmbiguousCall => "ambiguous-call",
+    };
+    print(tokens, Severity::Error, id, &error.message, error.span);
+}
+
+fn print(tokens: &Tokens, severity: Severity, id: &str, message: &str, span: Span) {
+    let position = tokens.sources.position(span);
+    let location = Location {
+        file: position.name,
+        line: position.line,
+        column: position.column,
+        snippet: Some(Snippet { text: position.text, highlight: position.highlight }),
+    };
+    console::rendered(&(terminal::diagnostic(severity, id, message, &location) + "\n"));
+}
+
+/// Headers from disk, and the macros of a compiler that has nothing beyond the standard.
+struct Files<'a> {
+    options: &'a BuildOptions,
+    paths_read: Vec<PathBuf>,
+}
+
+impl Environment for Files<'_> {
+    fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
+        let bytes = fs::read(path).ok()?;
+        self.paths_read.push(path.into());
+        Some(bytes.into())
+    }
+
+    fn driver_macro(&mut self, name: &str) -> Option<String> {
+        if name == "__FAST_RELAXED_MATH__" {
+            let is_asked = self.options.others.iter().any(|word| word == "-cl-fast-relaxed-math");
+            return is_asked.then(|| "1".to_owned());
+        }
+        self.options.version.unwrap_or(Version::CL1_2).standard_macro(name)
+    }
+}

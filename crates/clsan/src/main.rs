@@ -1,0 +1,44 @@
+//! The command line of clsan.
+
+mod build_options;
+mod cache;
+mod console;
+mod instrument;
+mod layer;
+mod output_file;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// The exit status for wrong usage, which is also clap's, and for a failure of clsan itself.
+const TROUBLE: u8 = 2;
+
+/// Finds memory bugs in OpenCL kernels, in unmodified programs on their real drivers.
+#[derive(Parser)]
+#[command(name = "clsan", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check an application on its real driver
+    Run(run::Arguments),
+    /// Print the checked source of a file's kernels
+    Instrument(instrument::Arguments),
+}
+
+fn main() -> ExitCode {
+    let (arguments, build_options) = build_options::set_apart(std::env::args_os());
+    let status = match Cli::parse_from(arguments).command {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Instrument(arguments) => instrument::run(&arguments, build_options),
+    };
+    ExitCode::from(status.unwrap_or_else(|error| {
+        console::failure(&error);
+        TROUBLE
+    }))
+}

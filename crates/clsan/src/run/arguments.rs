@@ -1,0 +1,87 @@
+//! The options of `clsan run`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clsan_report::session::Settings;
+
+use super::checks::{self, Check};
+
+#[derive(clap::Args)]
+#[command(override_usage = "clsan run [OPTIONS] [--] <PROGRAM> [ARGS]...", after_help = STATUSES)]
+pub struct Arguments {
+    /// The checks to run, separated by commas
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub checks: Vec<Check>,
+
+    /// Also write the report as JSON. %p is clsan's process id, %q{VAR} a variable, %% a %
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+
+    /// Make an error of anything left unchecked, except by the filters below
+    #[arg(long)]
+    pub strict: bool,
+
+    /// Check every site at run time, as this version always does
+    #[arg(long)]
+    no_prove: bool,
+
+    /// The exit status when the program succeeds but there are errors
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub error_exitcode: u8,
+
+    /// Do not fail if the program never reaches OpenCL
+    #[arg(long)]
+    pub allow_no_opencl: bool,
+
+    /// Refuse program binaries of unknown source, which makes most applications build from source
+    #[arg(long)]
+    reject_binaries: bool,
+
+    /// Check only kernels with a matching name (repeatable)
+    #[arg(long, value_name = "GLOB", value_parser = glob, help_heading = FILTERS)]
+    kernel: Vec<String>,
+
+    /// Do not check kernels with a matching name (repeatable)
+    #[arg(long, value_name = "GLOB", value_parser = glob, help_heading = FILTERS)]
+    skip_kernel: Vec<String>,
+
+    /// In each process, pass over the first N launches of the chosen kernels
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = FILTERS)]
+    launch_skip: u64,
+
+    /// In each process, check at most N launches
+    #[arg(long, value_name = "N", help_heading = FILTERS)]
+    launch_count: Option<u64>,
+
+    /// The application and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    pub command: Vec<OsString>,
+}
+
+const FILTERS: &str = "Filters";
+
+const STATUSES: &str = "\
+Exit status:
+  the program's own  if it failed (128 + n for signal n)
+  1                  otherwise, if a finding is an error
+  2                  wrong usage, a failure of clsan, or OpenCL was never reached through clsan
+  0                  otherwise";
+
+impl Arguments {
+    pub fn settings(&self, cache: Option<PathBuf>) -> Settings {
+        Settings {
+            checks_bounds: checks::includes_bounds(&self.checks),
+            cache,
+            rejects_binaries: self.reject_binaries,
+            kernels: self.kernel.clone(),
+            skipped_kernels: self.skip_kernel.clone(),
+            launch_skip: self.launch_skip,
+            launch_count: self.launch_count,
+        }
+    }
+}
+
+fn glob(text: &str) -> Result<String, globset::Error> {
+    globset::Glob::new(text).map(|_| text.to_owned())
+}

@@ -1,0 +1,58 @@
+//! The names that `--checks` takes, and which of them exist.
+
+use clap::ValueEnum;
+use clsan_report::{Finding, Kind, Severity};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Check {
+    /// Those of bounds, api and divergence that exist (the default)
+    Default,
+    /// Every check that exists
+    All,
+    /// Accesses outside their object, misaligned, or against a buffer's flags
+    Bounds,
+    /// Not in this version
+    Api,
+    /// Not in this version
+    Divergence,
+    /// Not in this version
+    Race,
+    /// Not in this version
+    Uninit,
+    /// Not in this version
+    Leak,
+}
+
+impl Check {
+    fn is_group(self) -> bool {
+        matches!(self, Self::Default | Self::All)
+    }
+
+    fn is_missing(self) -> bool {
+        !self.is_group() && self != Self::Bounds
+    }
+
+    fn name(self) -> String {
+        self.to_possible_value().expect("no check is hidden").get_name().to_owned()
+    }
+}
+
+pub fn includes_bounds(chosen: &[Check]) -> bool {
+    chosen.is_empty() || chosen.iter().any(|&check| check == Check::Bounds || check.is_group())
+}
+
+/// A note for each check that was asked for by name and cannot run.
+pub fn missing(chosen: &[Check]) -> impl Iterator<Item = Finding> {
+    let missing =
+        Check::value_variants().iter().filter(|check| check.is_missing() && chosen.contains(check));
+    missing.map(|check| {
+        let message = format!("the `{}` check did not run: this version lacks it", check.name());
+        Finding::new(Kind::Unchecked, Severity::Note, message)
+    })
+}
+
+/// Whoever asks for `all` must not take silence to mean that there are no races.
+pub fn meaning_of_groups(chosen: &[Check]) -> Option<String> {
+    let group = chosen.iter().rfind(|check| check.is_group())?;
+    Some(format!("`{}` means `bounds`, the only check in this version.", group.name()))
+}
