@@ -1,1 +1,23 @@
 //! The library that runs inside the application.
+//!
+//! The application keeps its own programs and kernels. A checked twin is built beside them and
+//! substituted at enqueue, so there is always an original to fall back on.
+//!
+//! As a guest it never exits, never writes to standard output, lets no panic reach C, holds no
+//! global lock across a driver call, and waits for the device only where the application does.
+//!
+//! `entry` and `hooks` are the unsafe edge. Internal to clsan: it has no Rust API.
+
+#![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+mod build;
+mod cache;
+mod entry;
+mod explain;
+mod hooks;
+mod kernel;
+mod launch;
+mod memory;
+mod naming;
+mod registry;
+mod session;

@@ -1,0 +1,226 @@
+//! A dispatch table, and the queries that all share one protocol.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::{CL_INVALID_OPERATION, CL_SUCCESS, cl_int, cl_uint};
+
+pub const TABLE_SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+
+/// Any OpenCL object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+#[repr(transparent)]
+pub struct Handle(usize);
+
+impl Handle {
+    /// # Safety
+    /// The result may be passed to the driver only while `raw` is NULL or a live object. As a key
+    /// it may be kept for ever.
+    pub unsafe fn new(raw: *const c_void) -> Self {
+        Self(raw.expose_provenance())
+    }
+
+    pub fn raw(self) -> *mut c_void {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.name())]
+pub struct Error(pub cl_int);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub fn check(status: cl_int) -> Result<()> {
+        if status == CL_SUCCESS { Ok(()) } else { Err(Self(status)) }
+    }
+
+    fn name(self) -> String {
+        macro_rules! names {
+            ($($name:ident)*) => {
+                match self.0 {
+                    $(opencl_sys::$name => stringify!($name).to_owned(),)*
+                    other => format!("OpenCL error {other}"),
+                }
+            };
+        }
+        names!(
+            CL_DEVICE_NOT_FOUND CL_COMPILER_NOT_AVAILABLE CL_MEM_OBJECT_ALLOCATION_FAILURE
+            CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY CL_BUILD_PROGRAM_FAILURE
+            CL_COMPILE_PROGRAM_FAILURE CL_LINK_PROGRAM_FAILURE CL_INVALID_VALUE
+            CL_INVALID_COMMAND_QUEUE CL_INVALID_MEM_OBJECT CL_INVALID_BUILD_OPTIONS
+            CL_INVALID_KERNEL_NAME CL_INVALID_ARG_SIZE CL_INVALID_KERNEL_ARGS
+            CL_INVALID_WORK_GROUP_SIZE CL_INVALID_OPERATION CL_PLATFORM_NOT_FOUND_KHR
+        )
+    }
+}
+
+/// The functions of a driver, or of whatever stands between us and it.
+#[derive(Clone, Copy)]
+pub struct Api(&'static cl_icd_dispatch);
+
+// SAFETY: the table is a private copy that never changes, and OpenCL's entry points are thread-safe.
+unsafe impl Send for Api {}
+unsafe impl Sync for Api {}
+
+/// Calls a slot of the table, or gives `CL_INVALID_OPERATION` if it is empty.
+macro_rules! call {
+    ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        match $api.table().$name {
+            Some(function) => function($($argument),*),
+            None => opencl_sys::CL_INVALID_OPERATION,
+        }
+    };
+}
+pub(crate) use call;
+
+/// Which `clGet*Info` to call, and on what.
+#[derive(Clone, Copy)]
+pub enum Query {
+    Platform(Handle),
+    Device(Handle),
+    Queue(Handle),
+    Memory(Handle),
+    Image(Handle),
+    Sampler(Handle),
+    Program(Handle),
+    Kernel(Handle),
+    Event(Handle),
+    Build { program: Handle, device: Handle },
+    WorkGroup { kernel: Handle, device: Handle },
+}
+
+/// Types for which any bits are a value.
+pub trait Plain: Copy + Default {}
+impl Plain for u8 {}
+impl Plain for i32 {}
+impl Plain for u32 {}
+impl Plain for u64 {}
+impl Plain for usize {}
+impl Plain for Handle {}
+
+impl Api {
+    /// Copies the first `slots` entries of a table; the rest stay empty.
+    ///
+    /// # Safety
+    /// `table` must have that many entries, whose functions stay loaded.
+    pub unsafe fn copy_of(table: *const cl_icd_dispatch, slots: usize) -> Self {
+        // SAFETY: every slot is an optional function or an integer, so zeros are valid.
+        let copy: &mut cl_icd_dispatch = Box::leak(Box::new(unsafe { std::mem::zeroed() }));
+        // SAFETY: both tables have at least this many slots.
+        unsafe { table.cast::<usize>().copy_to((&raw mut *copy).cast(), slots.min(TABLE_SLOTS)) };
+        Self(copy)
+    }
+
+    pub fn table(self) -> &'static cl_icd_dispatch {
+        self.0
+    }
+
+    /// # Safety
+    /// `value` must be NULL or have room for `size` bytes.
+    unsafe fn query(
+        self,
+        query: Query,
+        name: cl_uint,
+        size: usize,
+        value: *mut c_void,
+    ) -> Result<usize> {
+        let mut needed = 0;
+        let out = &raw mut needed;
+        // SAFETY: handles are live by their own contract, and the caller vouches for `value`.
+        Error::check(unsafe {
+            match query {
+                Query::Platform(it) => {
+                    call!(self, clGetPlatformInfo(it.raw(), name, size, value, out))
+                }
+                Query::Device(it) => call!(self, clGetDeviceInfo(it.raw(), name, size, value, out)),
+                Query::Queue(it) => {
+                    call!(self, clGetCommandQueueInfo(it.raw(), name, size, value, out))
+                }
+                Query::Memory(it) => {
+                    call!(self, clGetMemObjectInfo(it.raw(), name, size, value, out))
+                }
+                Query::Image(it) => call!(self, clGetImageInfo(it.raw(), name, size, value, out)),
+                Query::Sampler(it) => {
+                    call!(self, clGetSamplerInfo(it.raw(), name, size, value, out))
+                }
+                Query::Program(it) => {
+                    call!(self, clGetProgramInfo(it.raw(), name, size, value, out))
+                }
+                Query::Kernel(it) => call!(self, clGetKernelInfo(it.raw(), name, size, value, out)),
+                Query::Event(it) => call!(self, clGetEventInfo(it.raw(), name, size, value, out)),
+                Query::Build { program, device } => {
+                    call!(
+                        self,
+                        clGetProgramBuildInfo(program.raw(), device.raw(), name, size, value, out)
+                    )
+                }
+                Query::WorkGroup { kernel, device } => {
+                    call!(
+                        self,
+                        clGetKernelWorkGroupInfo(
+                            kernel.raw(),
+                            device.raw(),
+                            name,
+                            size,
+                            value,
+                            out
+                        )
+                    )
+                }
+            }
+        })?;
+        Ok(needed)
+    }
+
+    pub fn get<T: Plain>(self, query: Query, name: cl_uint) -> Result<T> {
+        let mut value = T::default();
+        // SAFETY: `value` has the size that is passed.
+        unsafe { self.query(query, name, size_of::<T>(), (&raw mut value).cast()) }.map(|_| value)
+    }
+
+    pub fn list<T: Plain>(self, query: Query, name: cl_uint) -> Result<Vec<T>> {
+        // SAFETY: the first call writes nothing, and the second is given the vector's size.
+        unsafe {
+            let mut values =
+                vec![T::default(); self.query(query, name, 0, null_mut())? / size_of::<T>()];
+            if !values.is_empty() {
+                self.query(query, name, size_of_val(&values[..]), values.as_mut_ptr().cast())?;
+            }
+            Ok(values)
+        }
+    }
+
+    pub fn text(self, query: Query, name: cl_uint) -> Result<String> {
+        let bytes = self.list::<u8>(query, name)?;
+        Ok(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default())
+            .into_owned())
+    }
+
+    pub fn devices(self, platform: Handle) -> Result<Vec<Handle>> {
+        let function = self.0.clGetDeviceIDs.ok_or(Error(CL_INVALID_OPERATION))?;
+        // SAFETY: `counted` passes a list as long as the count that goes with it.
+        counted(|count, list, out| unsafe {
+            function(platform.raw(), opencl_sys::CL_DEVICE_TYPE_ALL, count, list, out)
+        })
+    }
+}
+
+/// Makes a call that lists handles: once for their number, and once for them.
+pub(crate) fn counted(
+    list: impl Fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int,
+) -> Result<Vec<Handle>> {
+    let mut count = 0;
+    Error::check(list(0, null_mut(), &raw mut count))?;
+    let mut handles = vec![Handle::default(); count as usize];
+    if count > 0 {
+        Error::check(list(count, handles.as_mut_ptr().cast(), null_mut()))?;
+    }
+    Ok(handles)
+}

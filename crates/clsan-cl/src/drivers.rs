@@ -1,0 +1,135 @@
+//! Finds and opens the installed drivers as a loader would. This is the part that is Linux's own.
+
+use std::ffi::{CStr, OsStr, OsString, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::{CL_PLATFORM_VERSION, cl_int, cl_uint};
+
+use crate::api::counted;
+use crate::{Api, Handle, Query, TABLE_SLOTS};
+
+/// A driver that a loader would try.
+pub struct Registration {
+    /// The `.icd` file, unless an environment variable named the library.
+    pub icd_file: Option<PathBuf>,
+    pub library: OsString,
+}
+
+pub struct Platform {
+    pub handle: Handle,
+    /// The driver's own table, and how many slots a platform of its version has.
+    pub table: *mut cl_icd_dispatch,
+    pub slots: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("{0}")]
+    Library(String),
+    #[error("the library is not an OpenCL driver")]
+    NotADriver,
+    #[error("the driver offers no platform ({0})")]
+    NoPlatform(#[from] crate::Error),
+}
+
+/// `OCL_ICD_FILENAMES`, then `OCL_ICD_VENDORS` or the system's folder.
+pub fn registrations() -> Vec<Registration> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let named = variable("OCL_ICD_FILENAMES").unwrap_or_default();
+    let named = std::env::split_paths(&named).filter(|path| !path.as_os_str().is_empty());
+    let mut found: Vec<_> =
+        named.map(|path| Registration { icd_file: None, library: path.into() }).collect();
+
+    let vendors = variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"));
+    let vendors = PathBuf::from(vendors.unwrap_or("/etc/OpenCL/vendors".into()));
+    let mut files: Vec<_> = match std::fs::read_dir(&vendors) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(_) => vec![vendors],
+    };
+    files.sort();
+    for file in files.into_iter().filter(|file| file.extension() == Some("icd".as_ref())) {
+        if let Ok(text) = std::fs::read(&file) {
+            found.push(Registration {
+                library: OsStr::from_bytes(text.trim_ascii()).into(),
+                icd_file: Some(file),
+            });
+        }
+    }
+    found
+}
+
+impl Registration {
+    /// Loads the driver for good, and lists its platforms.
+    pub fn open(&self) -> Result<Vec<Platform>, OpenError> {
+        type Lookup = unsafe extern "C" fn(*const c_char) -> Option<List>;
+        type List = unsafe extern "C" fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int;
+        // SAFETY: the library was registered as a driver, and `cl_khr_icd` gives these signatures
+        // and puts a table's address at the start of every object.
+        unsafe {
+            let library = libloading::Library::new(&self.library).map_err(|error| {
+                let cause = std::error::Error::source(&error).map(ToString::to_string);
+                OpenError::Library(cause.unwrap_or_else(|| error.to_string()))
+            })?;
+            let library = Box::leak(Box::new(library));
+            let lookup = library
+                .get::<Lookup>(b"clGetExtensionFunctionAddress")
+                .map_err(|_| OpenError::NotADriver)?;
+            let list = lookup(c"clIcdGetPlatformIDsKHR".as_ptr()).ok_or(OpenError::NotADriver)?;
+            let handles = counted(|count, platforms, out| list(count, platforms, out))?;
+            Ok(handles.into_iter().map(|handle| Platform::at(handle)).collect())
+        }
+    }
+}
+
+impl Platform {
+    /// # Safety
+    /// `handle` must be a platform of an installable driver.
+    unsafe fn at(handle: Handle) -> Self {
+        macro_rules! through {
+            ($last:ident) => {
+                std::mem::offset_of!(cl_icd_dispatch, $last) / size_of::<usize>() + 1
+            };
+        }
+        // SAFETY: by the caller's promise; every table has its first slots.
+        let (table, api) = unsafe {
+            let table = *handle.raw().cast::<*mut cl_icd_dispatch>();
+            (table, Api::copy_of(table, through!(clGetPlatformInfo)))
+        };
+        let version = api.text(Query::Platform(handle), CL_PLATFORM_VERSION).unwrap_or_default();
+        let slots = match version.split(' ').nth(1).unwrap_or_default() {
+            "1.0" => through!(clGetGLContextInfoKHR),
+            "1.1" => through!(clEnqueueCopyBufferRect),
+            "2.0" => through!(clSetKernelExecInfo),
+            "2.1" => through!(clSetDefaultDeviceCommandQueue),
+            "2.2" => through!(clSetProgramSpecializationConstant),
+            newer if newer >= "3.0" => through!(clSetContextDestructorCallback),
+            _ => through!(clCreateFromGLTexture),
+        };
+        Self { handle, table, slots: slots.min(TABLE_SLOTS) }
+    }
+
+    pub fn api(&self) -> Api {
+        // SAFETY: the table has that many slots, and its library is never closed.
+        unsafe { Api::copy_of(self.table, self.slots) }
+    }
+
+    /// The file that the driver's code was really loaded from, with links resolved.
+    pub fn library_path(&self) -> Option<PathBuf> {
+        library_holding(self.api().table().clGetPlatformInfo? as *const c_void)?.canonicalize().ok()
+    }
+}
+
+/// The loaded library that `address` lies in.
+pub fn library_holding(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: `dladdr` takes any address, and on success leaves a name that is NULL or a C string.
+    unsafe {
+        let mut info = std::mem::zeroed();
+        let is_found =
+            libc::dladdr(address.cast(), &raw mut info) != 0 && !info.dli_fname.is_null();
+        is_found.then(|| {
+            Path::new(OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes())).to_owned()
+        })
+    }
+}

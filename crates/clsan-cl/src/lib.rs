@@ -1,0 +1,13 @@
+//! Calls through an OpenCL dispatch table, for the layer and the tools alike. Nothing here links
+//! to a loader.
+//!
+//! Internal to clsan: this API may change in any release.
+
+#![deny(clippy::print_stdout, clippy::exit)]
+
+mod api;
+pub mod drivers;
+mod objects;
+
+pub use api::{Api, Error, Handle, Query, Result, TABLE_SLOTS};
+pub use objects::{BuildFailure, Owned};

@@ -1,0 +1,276 @@
+//! Objects that clsan makes for itself, and what it does with them.
+
+use std::ffi::{CString, c_void};
+use std::ptr::{null, null_mut};
+
+use opencl_sys::{
+    CL_INVALID_OPERATION, CL_INVALID_VALUE, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE,
+    CL_PROGRAM_BUILD_LOG, CL_TRUE, cl_int, cl_uint,
+};
+
+use crate::api::{Plain, call};
+use crate::{Api, Error, Handle, Query, Result};
+
+type Release = Option<unsafe extern "C" fn(*mut c_void) -> cl_int>;
+
+/// One reference to an object, released on drop.
+pub struct Owned {
+    handle: Handle,
+    release: Release,
+}
+
+impl Owned {
+    pub fn handle(&self) -> Handle {
+        self.handle
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if let Some(release) = self.release {
+            // SAFETY: we own one reference.
+            unsafe { release(self.handle.raw()) };
+        }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct BuildFailure {
+    pub error: Error,
+    pub log: String,
+}
+
+impl From<Error> for BuildFailure {
+    fn from(error: Error) -> Self {
+        Self { error, log: String::new() }
+    }
+}
+
+/// Calls a slot that makes an object and reports through its last parameter.
+macro_rules! create {
+    ($api:expr, $name:ident($($argument:expr),*), $release:ident) => {{
+        let function = $api.table().$name.ok_or(Error(CL_INVALID_OPERATION))?;
+        let mut status = 0;
+        let handle = Handle::new(function($($argument,)* &raw mut status));
+        let object = (!handle.is_null()).then(|| Owned { handle, release: $api.table().$release });
+        Error::check(status).and(object.ok_or(Error(CL_INVALID_VALUE)))
+    }};
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error(CL_INVALID_VALUE))
+}
+
+// SAFETY, for every block below: handles are live by their own contract, and each pointer comes
+// from a slice or a local that outlives the call and is passed with its own size.
+impl Api {
+    pub fn create_queue(self, context: Handle, device: Handle) -> Result<Owned> {
+        unsafe {
+            create!(
+                self,
+                clCreateCommandQueue(context.raw(), device.raw(), 0),
+                clReleaseCommandQueue
+            )
+        }
+    }
+
+    pub fn create_buffer<T: Plain>(self, context: Handle, contents: &[T]) -> Result<Owned> {
+        let (flags, data) =
+            (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, contents.as_ptr().cast_mut().cast());
+        unsafe {
+            create!(
+                self,
+                clCreateBuffer(context.raw(), flags, size_of_val(contents), data),
+                clReleaseMemObject
+            )
+        }
+    }
+
+    pub fn create_kernel(self, program: Handle, name: &str) -> Result<Owned> {
+        let name = c_string(name)?;
+        unsafe { create!(self, clCreateKernel(program.raw(), name.as_ptr()), clReleaseKernel) }
+    }
+
+    fn create_program(self, context: Handle, source: &str) -> Result<Owned> {
+        let (mut text, length) = (source.as_ptr().cast(), source.len());
+        unsafe {
+            create!(
+                self,
+                clCreateProgramWithSource(context.raw(), 1, &raw mut text, &raw const length),
+                clReleaseProgram
+            )
+        }
+    }
+
+    fn compiled(
+        self,
+        status: cl_int,
+        program: Owned,
+        device: Handle,
+    ) -> std::result::Result<Owned, BuildFailure> {
+        let query = Query::Build { program: program.handle, device };
+        match Error::check(status) {
+            Ok(()) => Ok(program),
+            Err(error) => Err(BuildFailure {
+                error,
+                log: self.text(query, CL_PROGRAM_BUILD_LOG).unwrap_or_default(),
+            }),
+        }
+    }
+
+    pub fn build(
+        self,
+        context: Handle,
+        device: Handle,
+        source: &str,
+        options: &str,
+    ) -> std::result::Result<Owned, BuildFailure> {
+        let (program, options) = (self.create_program(context, source)?, c_string(options)?);
+        let status = unsafe {
+            call!(
+                self,
+                clBuildProgram(
+                    program.handle.raw(),
+                    1,
+                    &device.raw(),
+                    options.as_ptr(),
+                    None,
+                    null_mut()
+                )
+            )
+        };
+        self.compiled(status, program, device)
+    }
+
+    pub fn compile(
+        self,
+        context: Handle,
+        device: Handle,
+        source: &str,
+        options: &str,
+    ) -> std::result::Result<Owned, BuildFailure> {
+        let (program, options) = (self.create_program(context, source)?, c_string(options)?);
+        let (raw, devices) = (program.handle.raw(), [device.raw()]);
+        let status = unsafe {
+            call!(
+                self,
+                clCompileProgram(
+                    raw,
+                    1,
+                    devices.as_ptr(),
+                    options.as_ptr(),
+                    0,
+                    null(),
+                    null_mut(),
+                    None,
+                    null_mut()
+                )
+            )
+        };
+        self.compiled(status, program, device)
+    }
+
+    pub fn link(
+        self,
+        context: Handle,
+        device: Handle,
+        units: &[Owned],
+        options: &str,
+    ) -> Result<Owned> {
+        let (units, options): (Vec<_>, _) =
+            (units.iter().map(|unit| unit.handle.raw()).collect(), c_string(options)?);
+        let (devices, count) = ([device.raw()], units.len() as cl_uint);
+        unsafe {
+            create!(
+                self,
+                clLinkProgram(
+                    context.raw(),
+                    1,
+                    devices.as_ptr(),
+                    options.as_ptr(),
+                    count,
+                    units.as_ptr(),
+                    None,
+                    null_mut()
+                ),
+                clReleaseProgram
+            )
+        }
+    }
+
+    /// Sets a `__local` argument, or a NULL buffer.
+    pub fn set_empty_argument(self, kernel: Handle, index: usize, size: usize) -> Result<()> {
+        Error::check(unsafe {
+            call!(self, clSetKernelArg(kernel.raw(), index as cl_uint, size, null()))
+        })
+    }
+
+    pub fn set_argument<T: Plain>(self, kernel: Handle, index: usize, value: &[T]) -> Result<()> {
+        let (size, data) = (size_of_val(value), value.as_ptr().cast());
+        Error::check(unsafe {
+            call!(self, clSetKernelArg(kernel.raw(), index as cl_uint, size, data))
+        })
+    }
+
+    pub fn set_exec_info(self, kernel: Handle, name: cl_uint, value: &[u8]) -> Result<()> {
+        Error::check(unsafe {
+            call!(self, clSetKernelExecInfo(kernel.raw(), name, value.len(), value.as_ptr().cast()))
+        })
+    }
+
+    /// Launches a single work-item.
+    pub fn run_once(self, queue: Handle, kernel: Handle) -> Result<()> {
+        let one = [1usize];
+        Error::check(unsafe {
+            call!(
+                self,
+                clEnqueueNDRangeKernel(
+                    queue.raw(),
+                    kernel.raw(),
+                    1,
+                    null(),
+                    one.as_ptr(),
+                    one.as_ptr(),
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        })
+    }
+
+    /// Reads the start of a buffer, and waits for it.
+    pub fn read<T: Plain>(self, queue: Handle, buffer: Handle, into: &mut [T]) -> Result<()> {
+        let (size, data) = (size_of_val(into), into.as_mut_ptr().cast());
+        Error::check(unsafe {
+            call!(
+                self,
+                clEnqueueReadBuffer(
+                    queue.raw(),
+                    buffer.raw(),
+                    CL_TRUE,
+                    0,
+                    size,
+                    data,
+                    0,
+                    null(),
+                    null_mut()
+                )
+            )
+        })
+    }
+
+    pub fn flush(self, queue: Handle) -> Result<()> {
+        Error::check(unsafe { call!(self, clFlush(queue.raw())) })
+    }
+
+    /// Takes over the reference that an enqueue returned.
+    pub fn own_event(self, event: Handle) -> Owned {
+        Owned { handle: event, release: self.table().clReleaseEvent }
+    }
+
+    pub fn retain_event(self, event: Handle) -> Result<()> {
+        Error::check(unsafe { call!(self, clRetainEvent(event.raw())) })
+    }
+}

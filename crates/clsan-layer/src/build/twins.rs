@@ -1,0 +1,230 @@
+//! Instruments and compiles the twins of one build, each at most once.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock, Weak};
+
+use clsan_cl::{BuildFailure, Handle, Owned, Query};
+use clsan_instrument::{Options, Twin};
+use clsan_lang::{BuildOptions, FunctionId};
+use clsan_report::Finding;
+use clsan_report::session::Event;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::recipe::driver_options;
+use super::{Build, Checked, Parsed, Target, on_large_stack};
+use crate::cache;
+use crate::session::{self, unchecked};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct TwinKey {
+    /// `None` for the one twin that serves all the kernels of a program with mutable globals.
+    pub kernel: Option<String>,
+    pub is_wary: bool,
+    /// For NVIDIA's compiler, which otherwise may use more than a large work-group can have.
+    pub register_limit: Option<u32>,
+}
+
+/// Which copy of a program's mutable globals its launches use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Original,
+    Twin,
+}
+
+type Once<T> = Mutex<FxHashMap<TwinKey, Arc<OnceLock<Checked<Arc<T>>>>>>;
+
+#[derive(Default)]
+pub(super) struct Twins {
+    written: Once<Twin>,
+    built: Once<BuiltTwin>,
+    side: OnceLock<Side>,
+}
+
+pub struct BuiltTwin {
+    pub program: Owned,
+    pub twin: Arc<Twin>,
+    pub parsed: Arc<Parsed>,
+    pub target: Target,
+    /// Our own queue, on which finished logs are read. Nothing on it ever waits for the application.
+    pub reader: Arc<Owned>,
+    /// Logs that are all zeros and in no launch.
+    pub idle_logs: Mutex<Vec<Owned>>,
+}
+
+/// One reading queue for each context and device, alive while a twin there is.
+static READERS: Mutex<BTreeMap<(Handle, Handle), Weak<Owned>>> = Mutex::new(BTreeMap::new());
+
+fn reader(Target { api, context, device }: Target) -> clsan_cl::Result<Arc<Owned>> {
+    let known = READERS.lock().get(&(context, device)).and_then(Weak::upgrade);
+    if let Some(queue) = known {
+        return Ok(queue);
+    }
+    let queue = Arc::new(api.create_queue(context, device)?);
+    let mut readers = READERS.lock();
+    readers.retain(|_, queue| queue.strong_count() > 0);
+    readers.insert((context, device), Arc::downgrade(&queue));
+    Ok(queue)
+}
+
+fn once<T>(table: &Once<T>, key: &TwinKey, make: impl FnOnce() -> Checked<T>) -> Checked<Arc<T>> {
+    let known = table.lock().get(key).cloned();
+    let cell = known.unwrap_or_else(|| table.lock().entry(key.clone()).or_default().clone());
+    cell.get_or_init(|| make().map(Arc::new)).clone()
+}
+
+impl Build {
+    pub fn side(&self) -> &OnceLock<Side> {
+        &self.twins.side
+    }
+
+    pub fn twin(&self, key: &TwinKey) -> Checked<Arc<Twin>> {
+        once(&self.twins.written, key, || {
+            let parsed = self.parsed()?;
+            let program = &parsed.program;
+            let kernels: Vec<_> =
+                match &key.kernel {
+                    Some(name) => vec![program.kernel_named(name).ok_or_else(|| {
+                        unchecked("clsan did not find this kernel in the source")
+                    })?],
+                    None => program.kernels().collect(),
+                };
+            let mut options = Options { is_wary: key.is_wary, has_description_buffer: false };
+            for &kernel in &kernels {
+                options.has_description_buffer |= self.needs_description_buffer(program, kernel)?;
+            }
+            on_large_stack(|| {
+                clsan_instrument::instrument(program, &kernels, options).map_err(|refusal| {
+                    Box::new(Finding {
+                        location: Some(parsed.locate(refusal.span)),
+                        ..unchecked(refusal.reason)
+                    })
+                })
+            })
+        })
+    }
+
+    /// Holds the twin's hidden parameters against the device's limit on their size.
+    fn needs_description_buffer(
+        &self,
+        program: &clsan_lang::Program,
+        kernel: FunctionId,
+    ) -> Checked<bool> {
+        const WORD: u64 = 8;
+        let (types, parameters) = (&program.types, &program[kernel].parameter_types);
+        let place = |end: u64, &ty| {
+            end.next_multiple_of(types.align_of(ty)) + types.size_of(ty).unwrap_or(WORD)
+        };
+        let own = parameters.iter().fold(0, place).next_multiple_of(WORD);
+        let query = Query::Device(self.target.device);
+        let limit = self
+            .target
+            .api
+            .get::<usize>(query, opencl_sys::CL_DEVICE_MAX_PARAMETER_SIZE)
+            .unwrap_or(1024) as u64;
+        // A limit that the original already exceeds is evidently not enforced.
+        if own <= limit && own + 2 * WORD > limit {
+            return Err(Box::new(unchecked(format!(
+                "the twin's arguments do not fit the device's limit of {limit} bytes"
+            ))));
+        }
+        Ok(own + (3 + 2 * parameters.len() as u64) * WORD > limit)
+    }
+
+    pub fn built_twin(&self, key: &TwinKey) -> Checked<Arc<BuiltTwin>> {
+        once(&self.twins.built, key, || {
+            let (twin, target) = (self.twin(key)?, self.target);
+            let program = self.compile_watched(&twin, key)?;
+            let reader = reader(target).map_err(|error| {
+                unchecked(format!("clsan cannot make a queue of its own ({error})"))
+            })?;
+            Ok(BuiltTwin {
+                program,
+                twin,
+                parsed: self.parsed()?.clone(),
+                target,
+                reader,
+                idle_logs: Mutex::default(),
+            })
+        })
+    }
+
+    /// Compiles the twin so that, if the driver's compiler takes the process down, clsan can say
+    /// so and the next run does not try again.
+    fn compile_watched(&self, twin: &Twin, key: &TwinKey) -> Checked<Owned> {
+        let text = twin.sources.join("\n// The next unit.\n");
+        let name = format!("{}.cl", cache::key([&self.target.identity(), &text]));
+        let quarantine = cache::path("crashed-twins", &name);
+        if let Some(path) = quarantine.as_ref().filter(|path| path.exists()) {
+            let help =
+                Some(format!("its source is in {}; delete that file to try again", path.display()));
+            return Err(Box::new(Finding {
+                help,
+                ..unchecked(
+                    "clsan's twin of this kernel crashed the driver's compiler in an earlier run",
+                )
+            }));
+        }
+        let folder = session::current().map(|session| session.folder()).unwrap_or(".".as_ref());
+        let source = folder.join(format!("{}-{name}", std::process::id()));
+        let _ = std::fs::write(&source, &text);
+        let kernel = key
+            .kernel
+            .clone()
+            .or(twin.entries.first().map(|entry| entry.name.clone()))
+            .unwrap_or_default();
+        session::send(&Event::BuildStarted { kernel, source: source.clone(), quarantine });
+        let result = self.compile(twin, key);
+        let _ = std::fs::remove_file(&source);
+        session::send(&Event::BuildEnded { source });
+
+        result?.map_err(|failure| {
+            let first_error = failure
+                .log
+                .lines()
+                .find(|line| line.contains("error"))
+                .or(failure.log.lines().next());
+            let saved =
+                cache::store_text(text.as_bytes()).and_then(|name| cache::path("sources", &name));
+            Box::new(Finding {
+                notes: first_error
+                    .map(|line| format!("the driver says: {line}"))
+                    .into_iter()
+                    .collect(),
+                help: saved.map(|path| format!("the twin's source is in {}", path.display())),
+                ..unchecked(format!(
+                    "the driver could not build clsan's twin of this kernel ({failure})"
+                ))
+            })
+        })
+    }
+
+    fn compile(&self, twin: &Twin, key: &TwinKey) -> Checked<Result<Owned, BuildFailure>> {
+        let (recipe, Target { api, context, device }) = (self.recipe.clone()?, self.target);
+        let link_options = BuildOptions::parse(&recipe.link_options).unwrap_or_default();
+        let limit = key
+            .register_limit
+            .map(|limit| format!(" -cl-nv-maxrregcount={limit}"))
+            .unwrap_or_default();
+        let mut options = Vec::new();
+        for unit in &recipe.units {
+            let mut own = unit.build_options()?;
+            own.others
+                .extend(link_options.others.iter().filter(|_| recipe.units.len() == 1).cloned());
+            options.push(driver_options(&own) + &limit);
+        }
+        if let ([source], [options]) = (&twin.sources[..], &options[..]) {
+            return Ok(api.build(context, device, source, options));
+        }
+        let units = twin
+            .sources
+            .iter()
+            .zip(&options)
+            .map(|(source, options)| api.compile(context, device, source, options));
+        let link_options = driver_options(&link_options);
+        let link = |units: Vec<_>| {
+            Ok(api.link(context, device, &units, link_options.trim_end_matches("-w"))?)
+        };
+        Ok(units.collect::<Result<_, _>>().and_then(link))
+    }
+}

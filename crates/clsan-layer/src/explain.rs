@@ -1,0 +1,265 @@
+//! Turns a fault from the device's log into a finding in the user's terms.
+
+use clsan_instrument::{Binding, Check, CheckKind, Detail, Element, Fault, ObjectKind, Target};
+use clsan_lang::{Image, Space, Span};
+use clsan_report::{Access, Finding, Kind, Mode, Related, Severity, WorkItem};
+
+use crate::build::BuiltTwin;
+use crate::launch::logs::Record;
+use crate::session::unchecked;
+
+/// The object that an access was held against, in one launch.
+struct Subject {
+    name: String,
+    /// How a sentence names it.
+    title: String,
+    space: Space,
+    size: Option<u64>,
+    binding: Option<Binding>,
+    argument: Option<usize>,
+    declared: Option<Span>,
+    is_freed: bool,
+}
+
+fn subject(built: &BuiltTwin, record: &Record, target: Target) -> Option<Subject> {
+    let object = match target {
+        Target::None => return None,
+        Target::Object(index) => built.twin.objects.get(index)?,
+        Target::Allocation(index) => {
+            let allocation = record.allocations.as_ref()?.get(index)?;
+            return Some(Subject {
+                name: "SVM allocation".into(),
+                title: "an SVM allocation".into(),
+                space: Space::Global,
+                size: Some(allocation.size),
+                binding: None,
+                argument: None,
+                declared: None,
+                is_freed: allocation.flags.is_freed,
+            });
+        }
+    };
+    let argument = if let ObjectKind::Argument(index) = object.kind { Some(index) } else { None };
+    let binding = argument.and_then(|index| record.bindings.get(index)).copied();
+    let (size, is_freed) = match binding {
+        Some(Binding::Memory { size, flags, .. }) => (Some(size), flags.is_freed),
+        Some(Binding::Null) => (Some(0), false),
+        _ => (object.size, false),
+    };
+    Some(Subject {
+        name: object.name.clone(),
+        title: format!(
+            "{}`{}`",
+            if object.kind == ObjectKind::Member { "the member " } else { "" },
+            object.name
+        ),
+        space: object.space,
+        size,
+        binding,
+        argument,
+        declared: (object.kind == ObjectKind::Variable).then_some(object.declared),
+        is_freed,
+    })
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "8 ints (32 bytes)"
+fn capacity(size: u64, element: Option<&Element>) -> String {
+    let bytes = counted(size, "byte");
+    match element {
+        Some(Element { name, size: each })
+            if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) =>
+        {
+            format!("{} ({bytes})", counted(size / each, name))
+        }
+        Some(Element { name, size: each }) => {
+            format!("{} of `{name}` ({bytes})", counted(size / each, "element"))
+        }
+        None => bytes,
+    }
+}
+
+/// "index 8", counted from the start of the object, or "bytes 21 to 24" where that is plainer.
+fn position(check: &Check, offset: i64) -> String {
+    let size = check.size.unwrap_or(1) as i64;
+    match check.element.as_ref().map(|element| element.size as i64) {
+        Some(each)
+            if size <= each
+                && offset.rem_euclid(each) + size <= each
+                && (size < each || offset % each == 0) =>
+        {
+            format!("index {}", offset.div_euclid(each))
+        }
+        Some(each) if offset % each == 0 && size % each == 0 => {
+            format!("indices {} to {}", offset / each, offset / each + size / each - 1)
+        }
+        _ => format!("bytes {offset} to {}", offset.saturating_add(size - 1)),
+    }
+}
+
+pub fn finding(built: &BuiltTwin, record: &Record, fault: &Fault) -> Option<Finding> {
+    let check = built.twin.checks.get(fault.check)?;
+    let target = fault.detail.map(|detail| detail.target).or(check.object.map(Target::Object));
+    // Without details, the object that the source tells is not the member that was overrun.
+    let target =
+        target.filter(|_| fault.detail.is_some() || check.kind != CheckKind::OutsideMember);
+    let subject = target.and_then(|target| subject(built, record, target));
+    let mut finding = match check.kind {
+        CheckKind::UnknownPointer => {
+            unchecked("this pointer leads to memory that clsan did not see allocated")
+        }
+        CheckKind::LoopCutShort => Finding {
+            notes: vec!["a bad load gives zero, so the loop might never have ended".into()],
+            ..unchecked(
+                "this loop was cut short after a fault, and its later rounds were not checked",
+            )
+        },
+        CheckKind::OutsideImage(image) => {
+            outside_image(check, image, subject.as_ref(), fault.detail)
+        }
+        _ => bad_access(check, subject.as_ref(), fault.detail),
+    };
+    if let Some(Subject { title, argument, declared, space, .. }) = &subject {
+        finding.notes.extend(argument.map(|index| format!("{title} is argument {index}")));
+        let message = format!("{title} is declared here, in {} memory", space.name());
+        finding
+            .related
+            .extend(declared.map(|span| Related { location: built.parsed.locate(span), message }));
+    }
+    let item = fault.work_item;
+    Some(Finding {
+        kernel: Some(built.twin.entries[record.entry].name.clone()),
+        location: Some(built.parsed.locate(check.span)),
+        count: fault.count,
+        launch: Some(record.number),
+        work_item: Some(WorkItem { global: item.global, local: item.local, group: item.group }),
+        ..finding
+    })
+}
+
+fn mode_of(check: &Check) -> (Mode, &'static str) {
+    match check.mode.writes() && check.kind != CheckKind::ReadOfWriteOnly {
+        true => (Mode::Write, "write"),
+        false => (Mode::Read, "read"),
+    }
+}
+
+fn bad_access(check: &Check, subject: Option<&Subject>, detail: Option<Detail>) -> Finding {
+    let ((mode, verb), offset) = (mode_of(check), detail.map(|detail| detail.offset));
+    let access =
+        check.size.map_or(verb.to_owned(), |size| format!("{verb} of {}", counted(size, "byte")));
+    let title = subject.map_or("its object", |subject| &subject.title);
+    let (place, size) =
+        (offset.map(|offset| position(check, offset)), subject.and_then(|subject| subject.size));
+    let holds =
+        size.map(|size| format!("{title} holds {}", capacity(size, check.element.as_ref())));
+    let has_no_object = detail.is_some_and(|detail| detail.target == Target::None);
+    let (kind, message, label) = match check.kind {
+        CheckKind::Misaligned { alignment } => {
+            let label = offset.map(|offset| {
+                format!("at byte {offset}, where the address is not a multiple of {alignment}")
+            });
+            (Kind::Misaligned, format!("misaligned {access} in {title}"), label)
+        }
+        CheckKind::ReadOfWriteOnly => (
+            Kind::AccessViolation,
+            format!("{access} from {title}, which was created write-only"),
+            place,
+        ),
+        CheckKind::WriteOfReadOnly => (
+            Kind::AccessViolation,
+            format!("{access} to {title}, which was created read-only"),
+            place,
+        ),
+        _ if subject.is_some_and(|subject| subject.binding == Some(Binding::Null)) => {
+            (Kind::NullPointer, format!("{access} through {title}, which is NULL"), place)
+        }
+        _ if subject.is_some_and(|subject| subject.is_freed) => (
+            Kind::UseAfterRelease,
+            format!("{access} in {title}, which was freed before the launch"),
+            place,
+        ),
+        _ if has_no_object => {
+            (Kind::NullPointer, format!("{access} through a null pointer"), place)
+        }
+        _ => {
+            let side = match offset {
+                Some(..0) => "before the start of",
+                Some(0..) => "past the end of",
+                None => "outside",
+            };
+            let label = match (place, holds) {
+                (Some(place), Some(holds)) => Some(format!("{place}, but {holds}")),
+                (place, holds) => place.or(holds),
+            };
+            (Kind::OutOfBounds, format!("{access} {side} {title}"), label)
+        }
+    };
+    let severity =
+        if check.kind == CheckKind::OutsideMember { Severity::Warning } else { Severity::Error };
+    let space = subject
+        .map(|subject| subject.space)
+        .filter(|&space| space != Space::Unqualified)
+        .unwrap_or(check.space);
+    let object = subject.map(|subject| subject.name.clone());
+    Finding {
+        label,
+        access: Some(Access {
+            mode,
+            space: space.name().into(),
+            object,
+            offset,
+            size: check.size,
+            object_size: size,
+        }),
+        ..Finding::new(kind, severity, message)
+    }
+}
+
+fn outside_image(
+    check: &Check,
+    image: Image,
+    subject: Option<&Subject>,
+    detail: Option<Detail>,
+) -> Finding {
+    let ((mode, verb), dimensions) = (mode_of(check), usize::from(image.dimensions()));
+    let title = subject.map_or(String::new(), |subject| format!(" {}", subject.title));
+    let at = detail.map(|detail| detail.coordinates(dimensions + usize::from(image.is_array())));
+    let label = match (at, subject.and_then(|subject| subject.binding)) {
+        (Some(at), Some(Binding::Image(sizes))) => {
+            let at: Vec<_> = at.iter().map(i64::to_string).collect();
+            let extent: Vec<_> = sizes[..dimensions].iter().map(u64::to_string).collect();
+            let layers = if image.is_array() {
+                format!(" with {}", counted(sizes[3], "layer"))
+            } else {
+                String::new()
+            };
+            Some(format!(
+                "coordinate ({}), but{title} is {}{layers}",
+                at.join(", "),
+                extent.join(" x ")
+            ))
+        }
+        _ => None,
+    };
+    let object = subject.map(|subject| subject.name.clone());
+    Finding {
+        label,
+        access: Some(Access {
+            mode,
+            space: "image".into(),
+            object,
+            offset: None,
+            size: None,
+            object_size: None,
+        }),
+        ..Finding::new(
+            Kind::OutOfBounds,
+            Severity::Error,
+            format!("{verb} outside the image{title}"),
+        )
+    }
+}

@@ -1,0 +1,155 @@
+//! Creating kernels, setting their arguments, and launching them.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use clsan_cl::{Api, Error, Handle, Query};
+use opencl_sys as cl;
+
+use super::{HOOKED, Raw, Status, adopted, list};
+use crate::build::PROGRAMS;
+use crate::entry::{self, Next};
+use crate::kernel::{Argument, KERNELS, Kernel, KernelSettings, KernelState};
+use crate::launch::Launch;
+
+pub type SetPointer = unsafe extern "C" fn(Raw, u32, *const c_void) -> Status;
+
+unsafe fn register(api: Api, program: Raw, kernel: Raw) {
+    let kernel = Handle::new(adopted(program, kernel));
+    if !kernel.is_null() {
+        let name = api.text(Query::Kernel(kernel), cl::CL_KERNEL_FUNCTION_NAME).unwrap_or_default();
+        let record =
+            Kernel { name, program: PROGRAMS.get(Handle::new(program)), state: Default::default() };
+        entry::as_clsan(|| KERNELS.insert(kernel, Arc::new(record)));
+    }
+}
+
+pub unsafe fn create(next: &Next<Raw>, program: Raw) -> Raw {
+    let kernel = next.call();
+    register(next.api, program, kernel);
+    kernel
+}
+
+pub unsafe fn create_all(
+    next: &Next<Status>,
+    program: Raw,
+    room: u32,
+    kernels: *mut Raw,
+    count: *mut u32,
+) -> Status {
+    let mut own_count = 0;
+    let count = if count.is_null() { &raw mut own_count } else { count };
+    let status = next.made(next.api.table().clCreateKernelsInProgram.expect(HOOKED)(
+        program, room, kernels, count,
+    ));
+    if status == cl::CL_SUCCESS {
+        list(kernels, room.min(*count))
+            .iter()
+            .for_each(|&kernel| register(next.api, program, kernel));
+    }
+    status
+}
+
+pub unsafe fn clone(next: &Next<Raw>, original: Raw) -> Raw {
+    let copy = next.call();
+    if let Some(original) = KERNELS.get(Handle::new(original)).filter(|_| !copy.is_null()) {
+        let state = KernelState {
+            settings: original.state.lock().settings.clone(),
+            ..KernelState::default()
+        };
+        let record = Kernel {
+            name: original.name.clone(),
+            program: original.program.clone(),
+            state: state.into(),
+        };
+        entry::as_clsan(|| KERNELS.insert(Handle::new(copy), Arc::new(record)));
+    }
+    copy
+}
+
+/// A setting that the driver refused leaves the old one in place.
+unsafe fn if_accepted(
+    status: Status,
+    kernel: Raw,
+    change: impl FnOnce(&mut KernelSettings),
+) -> Status {
+    if let Some(record) = KERNELS.get(Handle::new(kernel)).filter(|_| status == cl::CL_SUCCESS) {
+        change(&mut record.state.lock().settings);
+    }
+    status
+}
+
+pub unsafe fn set_argument(
+    next: &Next<Status>,
+    kernel: Raw,
+    index: u32,
+    size: usize,
+    value: *const c_void,
+) -> Status {
+    if_accepted(next.call(), kernel, |settings| {
+        let argument = match value.is_null() {
+            true => Argument::Empty(size),
+            false => Argument::bytes(std::slice::from_raw_parts(value.cast(), size)),
+        };
+        settings.set_argument(index as usize, argument);
+    })
+}
+
+pub unsafe fn set_pointer(
+    status: Status,
+    set: SetPointer,
+    kernel: Raw,
+    index: u32,
+    pointer: *const c_void,
+) -> Status {
+    let address = pointer.expose_provenance();
+    let replay = move |twin: Handle, index: usize| {
+        Error::check(set(twin.raw(), index as u32, std::ptr::with_exposed_provenance(address)))
+    };
+    if_accepted(status, kernel, |settings| {
+        settings.set_argument(index as usize, Argument::Pointer(address as u64, Box::new(replay)))
+    })
+}
+
+pub unsafe fn set_exec_info(
+    next: &Next<Status>,
+    kernel: Raw,
+    name: u32,
+    size: usize,
+    value: *const c_void,
+) -> Status {
+    if_accepted(next.call(), kernel, |settings| {
+        settings.set_exec_info(name, list(value.cast(), size as u32))
+    })
+}
+
+/// `enqueue` repeats the application's call with another kernel and another place for the event.
+pub unsafe fn launch(
+    next: &Next<Status>,
+    queue: Raw,
+    kernel: Raw,
+    local_sizes: &[usize],
+    event_out: *mut Raw,
+    enqueue: &dyn Fn(Raw, *mut Raw) -> Status,
+) -> Status {
+    // The application gets the twin's own event, so that its type, queue and times are right.
+    let enqueue_twin = |twin: Handle| {
+        let mut event = std::ptr::null_mut();
+        Error::check(enqueue(twin.raw(), &raw mut event))?;
+        next.made(cl::CL_SUCCESS);
+        if let Some(event_out) = event_out.as_mut() {
+            let _ = next.api.retain_event(Handle::new(event));
+            *event_out = event;
+        }
+        Ok(next.api.own_event(Handle::new(event)))
+    };
+    let launch = Launch {
+        api: next.api,
+        queue: Handle::new(queue),
+        kernel: Handle::new(kernel),
+        group_size: local_sizes.iter().copied().reduce(usize::saturating_mul),
+        enqueue_original: &|| next.call(),
+        enqueue_twin: &enqueue_twin,
+    };
+    launch.run()
+}

@@ -1,0 +1,204 @@
+//! The calls that clsan watches. These modules convert raw arguments and delegate.
+//!
+//! Every function here is unsafe in the same way: its arguments are those of the OpenCL call that
+//! it is named for, and are as valid as that call demands. They are read only after the driver has
+//! accepted them, wherever the order allows.
+
+#![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
+
+mod callbacks;
+mod extensions;
+mod kernels;
+mod memory;
+mod programs;
+mod queues;
+
+use std::ffi::{CStr, c_char, c_void};
+
+use clsan_cl::Handle;
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::{cl_image_desc, cl_image_format};
+
+use self::callbacks::{ContextCallback, EventCallback, ObjectCallback};
+use crate::build::PROGRAMS;
+use crate::entry::{Next, WAYS, dispatch};
+use crate::kernel::KERNELS;
+use crate::memory::MEMORY;
+use crate::registry::Registry;
+
+/// Any handle, or an untyped pointer.
+type Raw = *mut c_void;
+type Status = i32;
+type Sizes = *const usize;
+type SvmFreeCallback = Option<unsafe extern "C" fn(Raw, u32, *mut Raw, Raw)>;
+
+/// `name(parameters) -> result = |next| body;` defines the hook for one slot of the table.
+macro_rules! hooks {
+    ($($name:ident($($parameter:ident: $ty:ty),*) -> $result:ty = |$next:ident| $body:expr;)*) => {
+        $(
+            #[allow(non_snake_case)]
+            unsafe extern "C" fn $name<const WAY: usize>($($parameter: $ty),*) -> $result {
+                // Shared by all the ways, to keep the library small.
+                #[inline(never)]
+                unsafe fn run(way: usize, $($parameter: $ty),*) -> $result {
+                    let forward = |api: clsan_cl::Api| match api.table().$name {
+                        Some(function) => function($($parameter as _),*),
+                        None => unreachable!("empty slots are not hooked"),
+                    };
+                    dispatch(way, &forward, &|$next| $body)
+                }
+                run(WAY, $($parameter),*)
+            }
+        )*
+
+        fn install_way<const WAY: usize>(table: &mut cl_icd_dispatch) {
+            $(table.$name = table.$name.and(Some($name::<WAY>));)*
+        }
+    };
+}
+
+/// Puts the hooks of a way into the slots of `table` that are not empty.
+pub fn install(way: usize, table: &mut cl_icd_dispatch) {
+    macro_rules! installers {
+        ($($way:literal)*) => { [$(install_way::<$way> as fn(&mut cl_icd_dispatch)),*] };
+    }
+    let installers: [_; WAYS] = installers!(0 1 2 3 4 5 6 7 8 9 10 11);
+    installers[way](table);
+}
+
+hooks! {
+    clGetDeviceIDs(platform: Raw, kind: u64, room: u32, devices: *mut Raw, count: *mut u32) -> Status
+        = |next| queues::list_devices(next, platform, room, devices);
+    clCreateContext(properties: *const isize, count: u32, devices: *const Raw, notify: ContextCallback, data: Raw, status: *mut Status) -> Raw
+        = |next| {
+            let (notify, data) = callbacks::filtered(notify, data);
+            let context = next.made(next.api.table().clCreateContext.expect(HOOKED)(properties, count, devices, notify, data, status));
+            adopted(list(devices, count).first().copied().unwrap_or_default(), context)
+        };
+    clCreateContextFromType(properties: *const isize, kind: u64, notify: ContextCallback, data: Raw, status: *mut Status) -> Raw
+        = |next| {
+            let (notify, data) = callbacks::filtered(notify, data);
+            next.made(next.api.table().clCreateContextFromType.expect(HOOKED)(properties, kind, notify, data, status))
+        };
+    clReleaseContext(context: Raw) -> Status = |next| queues::before(next);
+    clCreateCommandQueue(context: Raw, device: Raw, properties: u64, status: *mut Status) -> Raw = |next| adopted(context, next.call());
+    clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64, status: *mut Status) -> Raw
+        = |next| adopted(context, next.call());
+    clReleaseCommandQueue(queue: Raw) -> Status = |next| queues::release(next, queue);
+
+    clCreateBuffer(context: Raw, flags: u64, size: usize, host: Raw, status: *mut Status) -> Raw = |next| memory::create(next, context);
+    clCreateBufferWithProperties(context: Raw, properties: *const u64, flags: u64, size: usize, host: Raw, status: *mut Status) -> Raw
+        = |next| memory::create(next, context);
+    clCreateSubBuffer(parent: Raw, flags: u64, kind: u32, region: *const c_void, status: *mut Status) -> Raw = |next| memory::create(next, parent);
+    clCreateImage(context: Raw, flags: u64, format: *const cl_image_format, shape: *const cl_image_desc, host: Raw, status: *mut Status) -> Raw
+        = |next| memory::create(next, context);
+    clCreateImageWithProperties(context: Raw, properties: *const u64, flags: u64, format: *const cl_image_format, shape: *const cl_image_desc, host: Raw, status: *mut Status) -> Raw
+        = |next| memory::create(next, context);
+    clRetainMemObject(object: Raw) -> Status = |next| retain(next, &MEMORY, object);
+    clReleaseMemObject(object: Raw) -> Status = |next| release(next, &MEMORY, object);
+    clSetMemObjectDestructorCallback(object: Raw, notify: ObjectCallback, data: Raw) -> Status
+        = |next| callbacks::set_destructor(next, object, notify, data);
+    clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) -> Raw = |next| memory::allocate(next, flags, size);
+    clSVMFree(context: Raw, pointer: Raw) -> () = |next| memory::free(next, pointer);
+    clEnqueueSVMFree(queue: Raw, count: u32, pointers: *mut Raw, free: SvmFreeCallback, data: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| memory::free_later(next, pointers, if free.is_some() { 0 } else { count });
+
+    clCreateProgramWithSource(context: Raw, count: u32, strings: *mut *const c_char, lengths: Sizes, status: *mut Status) -> Raw
+        = |next| programs::from_source(next, context, count, strings, lengths);
+    clCreateProgramWithBinary(context: Raw, count: u32, devices: *const Raw, lengths: Sizes, binaries: *mut *const u8, statuses: *mut Status, status: *mut Status) -> Raw
+        = |next| programs::from_binaries(next, context, count, devices, lengths, binaries, statuses, status);
+    clBuildProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char, notify: ObjectCallback, data: Raw) -> Status
+        = |next| programs::build(next, program, list(devices, count), options, Default::default());
+    clCompileProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char, header_count: u32, headers: *const Raw, names: *mut *const c_char, notify: ObjectCallback, data: Raw) -> Status
+        = |next| programs::build(next, program, list(devices, count), options, programs::headers(headers, names, header_count));
+    clLinkProgram(context: Raw, count: u32, devices: *const Raw, options: *const c_char, input_count: u32, inputs: *const Raw, notify: ObjectCallback, data: Raw, status: *mut Status) -> Raw
+        = |next| programs::link(next, context, options, list(inputs, input_count), (notify, data), &|notify, data| {
+            next.api.table().clLinkProgram.expect(HOOKED)(context, count, devices, options, input_count, inputs, notify, data, status)
+        });
+    clGetProgramInfo(program: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
+        = |next| programs::query(next, program, name, size, value);
+    clRetainProgram(program: Raw) -> Status = |next| retain(next, &PROGRAMS, program);
+    clReleaseProgram(program: Raw) -> Status = |next| release(next, &PROGRAMS, program);
+
+    clCreateKernel(program: Raw, name: *const c_char, status: *mut Status) -> Raw = |next| kernels::create(next, program);
+    clCreateKernelsInProgram(program: Raw, room: u32, made: *mut Raw, count: *mut u32) -> Status
+        = |next| kernels::create_all(next, program, room, made, count);
+    clCloneKernel(kernel: Raw, status: *mut Status) -> Raw = |next| kernels::clone(next, kernel);
+    clRetainKernel(kernel: Raw) -> Status = |next| retain(next, &KERNELS, kernel);
+    clReleaseKernel(kernel: Raw) -> Status = |next| release(next, &KERNELS, kernel);
+    clSetKernelArg(kernel: Raw, index: u32, size: usize, value: *const c_void) -> Status
+        = |next| kernels::set_argument(next, kernel, index, size, value);
+    clSetKernelArgSVMPointer(kernel: Raw, index: u32, pointer: *const c_void) -> Status
+        = |next| kernels::set_pointer(next.call(), next.api.table().clSetKernelArgSVMPointer.expect(HOOKED), kernel, index, pointer);
+    clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) -> Status
+        = |next| kernels::set_exec_info(next, kernel, name, size, value);
+    clEnqueueNDRangeKernel(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
+        = |next| kernels::launch(next, queue, kernel, list(local, dimensions.min(3)), event, &|twin, event| {
+            next.api.table().clEnqueueNDRangeKernel.expect(HOOKED)(queue, twin, dimensions, offset, global, local, waits, wait_list, event)
+        });
+    clEnqueueTask(queue: Raw, kernel: Raw, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
+        = |next| kernels::launch(next, queue, kernel, &[1], event, &|twin, event| {
+            next.api.table().clEnqueueTask.expect(HOOKED)(queue, twin, waits, wait_list, event)
+        });
+
+    clFinish(queue: Raw) -> Status = |next| queues::after(next, 1);
+    clWaitForEvents(count: u32, events: *const Raw) -> Status = |next| queues::after(next, 1);
+    clGetEventInfo(event: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
+        = |next| queues::query_event(next, event, name, value);
+    clCreateUserEvent(context: Raw, status: *mut Status) -> Raw = |next| queues::create_gate(next);
+    clSetUserEventStatus(event: Raw, status: Status) -> Status = |next| queues::open_gate(next, event);
+    clSetEventCallback(event: Raw, when: Status, notify: EventCallback, data: Raw) -> Status
+        = |next| callbacks::set_event_callback(next, event, when, notify, data);
+    clEnqueueReadBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::after(next, blocks);
+    clEnqueueWriteBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::after(next, blocks);
+    clEnqueueReadBufferRect(queue: Raw, buffer: Raw, blocks: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::after(next, blocks);
+    clEnqueueReadImage(queue: Raw, image: Raw, blocks: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::after(next, blocks);
+    clEnqueueMapBuffer(queue: Raw, buffer: Raw, blocks: u32, flags: u64, offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
+        = |next| queues::after(next, blocks);
+    clEnqueueMapImage(queue: Raw, image: Raw, blocks: u32, flags: u64, origin: Sizes, region: Sizes, row: *mut usize, slice: *mut usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
+        = |next| queues::after(next, blocks);
+    clEnqueueSVMMemcpy(queue: Raw, blocks: u32, to: Raw, from: *const c_void, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::after(next, blocks);
+    clEnqueueSVMMap(queue: Raw, blocks: u32, flags: u64, pointer: Raw, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::after(next, blocks);
+
+    clGetExtensionFunctionAddress(name: *const c_char) -> Raw = |next| extensions::wrap(next.call(), name);
+    clGetExtensionFunctionAddressForPlatform(platform: Raw, name: *const c_char) -> Raw = |next| extensions::wrap(next.call(), name);
+}
+
+const HOOKED: &str = "empty slots are not hooked";
+
+unsafe fn list<'a, T>(items: *const T, count: u32) -> &'a [T] {
+    if items.is_null() { &[] } else { std::slice::from_raw_parts(items, count as usize) }
+}
+
+unsafe fn text(string: *const c_char) -> String {
+    if string.is_null() {
+        String::new()
+    } else {
+        CStr::from_ptr(string).to_string_lossy().into_owned()
+    }
+}
+
+unsafe fn adopted(parent: Raw, child: Raw) -> Raw {
+    crate::entry::adopt(Handle::new(parent), Handle::new(child));
+    child
+}
+
+unsafe fn retain<T>(next: &Next<Status>, registry: &Registry<T>, object: Raw) -> Status {
+    let status = next.call();
+    if status == opencl_sys::CL_SUCCESS {
+        registry.retain(Handle::new(object));
+    }
+    status
+}
+
+/// The record goes first: another thread may get the same handle as soon as the driver lets go.
+unsafe fn release<T>(next: &Next<Status>, registry: &Registry<T>, object: Raw) -> Status {
+    crate::entry::as_clsan(|| registry.release(Handle::new(object)));
+    next.call()
+}

@@ -1,0 +1,33 @@
+//! Which launches the user wants checked.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use globset::{Glob, GlobMatcher};
+
+use crate::session::settings;
+
+static GLOBS: LazyLock<[Vec<GlobMatcher>; 2]> = LazyLock::new(|| {
+    let compile = |globs: &Vec<String>| {
+        globs.iter().filter_map(|glob| Some(Glob::new(glob).ok()?.compile_matcher())).collect()
+    };
+    [&settings().kernels, &settings().skipped_kernels].map(compile)
+});
+
+static MATCHING_LAUNCHES: AtomicU64 = AtomicU64::new(0);
+
+pub fn may_choose_any() -> bool {
+    settings().checks_bounds
+}
+
+/// Call once for each launch.
+pub fn chooses(kernel: &str) -> bool {
+    let [wanted, skipped] = &*GLOBS;
+    let matches = |globs: &[GlobMatcher]| globs.iter().any(|glob| glob.is_match(kernel));
+    if !may_choose_any() || matches(skipped) || !(wanted.is_empty() || matches(wanted)) {
+        return false;
+    }
+    let position =
+        MATCHING_LAUNCHES.fetch_add(1, Ordering::Relaxed).checked_sub(settings().launch_skip);
+    position.is_some_and(|position| settings().launch_count.is_none_or(|count| position < count))
+}

@@ -1,0 +1,155 @@
+//! The application's buffers, images and shared virtual memory.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use clsan_cl::{Api, Handle, Query, Result};
+use clsan_instrument::{Allocation, Binding, Flags};
+use opencl_sys as cl;
+use parking_lot::Mutex;
+
+use crate::registry::Registry;
+
+pub static MEMORY: Registry<Memory> = Registry::new();
+pub static ALLOCATIONS: Mutex<Allocations> = Mutex::new(Allocations::new());
+
+/// A `cl_mem` that is still alive. What it is, the driver tells when a launch needs to know.
+pub struct Memory {
+    /// A sub-buffer or an image keeps the buffer that it was made from alive.
+    _parent: Option<Arc<Memory>>,
+}
+
+impl Memory {
+    pub fn register(api: Api, handle: Handle) {
+        let parent = api.get(Query::Memory(handle), cl::CL_MEM_ASSOCIATED_MEMOBJECT).ok();
+        MEMORY.insert(
+            handle,
+            Arc::new(Self { _parent: parent.and_then(|parent| MEMORY.get(parent)) }),
+        );
+    }
+}
+
+pub fn flags_of(bits: cl::cl_mem_flags) -> Flags {
+    Flags {
+        is_read_only: bits & cl::CL_MEM_READ_ONLY != 0,
+        is_write_only: bits & cl::CL_MEM_WRITE_ONLY != 0,
+        is_freed: false,
+    }
+}
+
+pub fn buffer_binding(api: Api, buffer: Handle) -> Result<Binding> {
+    let query = Query::Memory(buffer);
+    let (size, flags): (usize, cl::cl_mem_flags) =
+        (api.get(query, cl::CL_MEM_SIZE)?, api.get(query, cl::CL_MEM_FLAGS)?);
+    // A CPU device runs on the application's own memory, however that is aligned.
+    let address = (flags & cl::CL_MEM_USE_HOST_PTR != 0)
+        .then(|| api.get::<usize>(query, cl::CL_MEM_HOST_PTR))
+        .transpose()?;
+    Ok(Binding::Memory {
+        size: size as u64,
+        offset: 0,
+        address: address.map(|at| at as u64),
+        flags: flags_of(flags),
+    })
+}
+
+pub fn image_binding(api: Api, image: Handle) -> Binding {
+    let names =
+        [cl::CL_IMAGE_WIDTH, cl::CL_IMAGE_HEIGHT, cl::CL_IMAGE_DEPTH, cl::CL_IMAGE_ARRAY_SIZE];
+    Binding::Image(
+        names.map(|name| api.get::<usize>(Query::Image(image), name).unwrap_or(0) as u64),
+    )
+}
+
+pub fn sampler_binding(api: Api, sampler: Handle) -> Result<Binding> {
+    use clsan_lang::builtins::SamplerBits;
+    let get = |name| api.get::<u32>(Query::Sampler(sampler), name);
+    let bits = [
+        (get(cl::CL_SAMPLER_NORMALIZED_COORDS)? != 0, SamplerBits::NORMALIZED),
+        (get(cl::CL_SAMPLER_ADDRESSING_MODE)? != cl::CL_ADDRESS_NONE, SamplerBits::CLAMP),
+        (get(cl::CL_SAMPLER_FILTER_MODE)? == cl::CL_FILTER_LINEAR, SamplerBits::LINEAR),
+    ];
+    Ok(Binding::Sampler(bits.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum()))
+}
+
+/// How many freed allocations are remembered, to tell a use after free from an unknown pointer.
+const FREED_KEPT: usize = 1024;
+
+pub struct Allocations {
+    by_base: BTreeMap<u64, Allocation>,
+    freed: VecDeque<u64>,
+    snapshot: Option<Arc<[Allocation]>>,
+}
+
+impl Allocations {
+    const fn new() -> Self {
+        Self { by_base: BTreeMap::new(), freed: VecDeque::new(), snapshot: None }
+    }
+
+    pub fn add(&mut self, new: Allocation) {
+        let overlaps = |old: &&Allocation| old.base + old.size > new.base;
+        while let Some(&old) = self
+            .by_base
+            .range(..new.base + new.size)
+            .next_back()
+            .map(|(_, old)| old)
+            .filter(overlaps)
+        {
+            self.by_base.remove(&old.base);
+        }
+        self.by_base.insert(new.base, new);
+        self.snapshot = None;
+    }
+
+    pub fn free(&mut self, base: u64) {
+        let Some(allocation) = self.by_base.get_mut(&base) else { return };
+        allocation.flags.is_freed = true;
+        self.freed.push_back(base);
+        if self.freed.len() > FREED_KEPT
+            && let Some(oldest) = self.freed.pop_front()
+            && self.by_base.get(&oldest).is_some_and(|old| old.flags.is_freed)
+        {
+            self.by_base.remove(&oldest);
+        }
+        self.snapshot = None;
+    }
+
+    /// The same `Arc` for as long as nothing changes.
+    pub fn snapshot(&mut self) -> Arc<[Allocation]> {
+        self.snapshot.get_or_insert_with(|| self.by_base.values().copied().collect()).clone()
+    }
+
+    /// An argument may point anywhere into an allocation, or just past it.
+    pub fn binding(&self, address: u64) -> Binding {
+        match self.by_base.range(..=address).next_back() {
+            _ if address == 0 => Binding::Null,
+            Some((&base, &Allocation { size, flags, .. })) if address - base <= size => {
+                Binding::Memory { size, offset: address - base, address: Some(address), flags }
+            }
+            _ => Binding::UnknownPointer,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_allocation_replaces_the_freed_ones_under_it() {
+        let (mut allocations, flags) = (Allocations::new(), Flags::default());
+        for base in [100, 200, 300] {
+            allocations.add(Allocation { base, size: 50, flags });
+            allocations.free(base);
+        }
+        allocations.add(Allocation { base: 120, size: 100, flags });
+        let bases: Vec<_> =
+            allocations.snapshot().iter().map(|allocation| allocation.base).collect();
+        assert_eq!(bases, [120, 300]);
+        assert_eq!(
+            allocations.binding(130),
+            Binding::Memory { size: 100, offset: 10, address: Some(130), flags }
+        );
+        assert_eq!(allocations.binding(110), Binding::UnknownPointer);
+    }
+}

@@ -1,0 +1,99 @@
+//! Gives a source string the name of the `.cl` file that it was read from.
+
+use std::path::{Path, PathBuf};
+
+const MAX_DEPTH: usize = 4;
+/// For each folder that is searched.
+const MAX_ENTRIES: usize = 20_000;
+
+/// A file whose whole text stands in the source.
+pub struct Match {
+    pub path: String,
+    /// The lines of the source that it makes up, from 1.
+    pub lines: std::ops::Range<u32>,
+}
+
+/// The working folder at the build, and those of the executable and of any script it was given.
+fn folders(working: &Path) -> Vec<PathBuf> {
+    let files = std::env::current_exe()
+        .into_iter()
+        .chain(std::env::args_os().skip(1).take(4).map(PathBuf::from));
+    let beside = files.filter_map(|file| {
+        Some(file.canonicalize().ok().filter(|file| file.is_file())?.parent()?.to_owned())
+    });
+    // A build folder often stands beside the sources.
+    let above =
+        working.parent().filter(|parent| parent.components().count() > 2).map(Path::to_owned);
+    let mut folders: Vec<_> =
+        std::iter::once(working.to_owned()).chain(beside).chain(above).collect();
+    folders.dedup();
+    folders
+}
+
+/// Hosts drop byte-order marks and carriage returns, and pad with NULs or a last newline.
+fn normalized(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes).replace(['\r', '\u{feff}'], "");
+    text.trim_end_matches(|letter: char| letter.is_whitespace() || letter == '\0').to_owned()
+}
+
+/// The longest matches come first, and among equal ones the nearest.
+pub fn files_within(source: &[u8], working: &Path) -> Vec<Match> {
+    let (size, source, mut found) = (source.len() as u64, normalized(source), Vec::new());
+    for folder in folders(working) {
+        let is_visible = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        let files_first =
+            |entry: &walkdir::DirEntry| (entry.file_type().is_dir(), entry.file_name().to_owned());
+        let walk = walkdir::WalkDir::new(folder)
+            .max_depth(MAX_DEPTH)
+            .same_file_system(true)
+            .sort_by_key(files_first);
+        for entry in walk.into_iter().filter_entry(is_visible).take(MAX_ENTRIES).flatten() {
+            let path = entry.path();
+            let is_candidate = path
+                .extension()
+                .is_some_and(|extension| extension == "cl" || extension == "ocl")
+                && path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 2 * size + 16);
+            let Some(text) = is_candidate
+                .then(|| std::fs::read(path).ok())
+                .flatten()
+                .map(|bytes| normalized(&bytes))
+            else {
+                continue;
+            };
+            let starts_line = |&at: &usize| at == 0 || source[..at].ends_with('\n');
+            if let Some(at) = source.find(&text).filter(starts_line).filter(|_| !text.is_empty()) {
+                let first = source[..at].matches('\n').count() as u32 + 1;
+                let path =
+                    path.strip_prefix(working).unwrap_or(path).to_string_lossy().into_owned();
+                found.push(Match { path, lines: first..first + text.lines().count() as u32 });
+                if text.len() == source.len() {
+                    return found.split_off(found.len() - 1);
+                }
+            }
+        }
+    }
+    found.sort_by_key(|file| std::cmp::Reverse(file.lines.len()));
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_found_behind_a_prefix_whatever_its_line_ends() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("kernels")).unwrap();
+        std::fs::write(
+            folder.path().join("kernels/add.cl"),
+            "\u{feff}kernel void named_add() {\r\n}\r\n",
+        )
+        .unwrap();
+        std::fs::write(folder.path().join("other.cl"), "kernel void named_other() {\n}\n").unwrap();
+        let found = files_within(b"#define N 4\nkernel void named_add() {\n}", folder.path());
+        let found: Vec<_> = found.iter().map(|file| (&*file.path, file.lines.clone())).collect();
+        assert_eq!(found, [("kernels/add.cl", 2..4)]);
+    }
+}
