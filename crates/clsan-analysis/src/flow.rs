@@ -360,9 +360,11 @@ impl Flow<'_> {
                 self.value(left);
                 self.value(right)
             }
-            ExprKind::Statements { body, value } => {
-                self.statement(body);
-                value.map(|value| self.value(value)).unwrap_or_default()
+            ExprKind::Statements { body, value: Some(value) }
+                if let StmtKind::Compound(items) = &program[body].kind =>
+            {
+                items[..items.len() - 1].iter().for_each(|&item| self.statement(item));
+                self.value(value)
             }
             ExprKind::Call { callee, ref arguments } => self.call(expr, callee, arguments),
             _ => self.children(expr.into()),

@@ -182,15 +182,15 @@ impl Finder<'_> {
             }
         }
         always_run.extend(program.exprs_in(condition));
+        let always_run = FxHashSet::from_iter(always_run);
         let inside = program
             .exprs_in(parts.body)
             .chain(parts.step.into_iter().flat_map(|step| program.exprs_in(step)));
         let sometimes: FxHashSet<_> = inside
             .filter_map(|expr| self.assigned_variable(expr).filter(|_| !always_run.contains(&expr)))
             .collect();
-        let moves = |variable: &VariableId| {
-            always_run.iter().any(|&expr| self.assigned_variable(expr) == Some(*variable))
-        };
+        let moving: FxHashSet<_> =
+            always_run.iter().filter_map(|&expr| self.assigned_variable(expr)).collect();
         // `i >= 0` or `i != n` may be a mere formality beside the exit that is meant to end the loop.
         let has_other_exit = tests.len() > 1
             || has(|kind| {
@@ -203,7 +203,7 @@ impl Finder<'_> {
             );
             (is_limit || !has_other_exit)
                 && self.inputs(test).is_some_and(|inputs| {
-                    inputs.iter().any(moves)
+                    inputs.iter().any(|input| moving.contains(input))
                         && !inputs
                             .iter()
                             .any(|input| self.loaded.contains(input) || sometimes.contains(input))

@@ -12,6 +12,11 @@ pub(crate) fn wrap(value: i128, scalar: Scalar) -> i128 {
     }
 }
 
+/// A node keeps 64 bits. A `long long` that needs more is left to the driver.
+fn from_bits(bits: u64, scalar: Scalar) -> i128 {
+    if scalar.is_signed() { (bits as i64).into() } else { bits.into() }
+}
+
 /// Applies `op` to operands of type `scalar`. An operand is `None` if it has no known value.
 pub(crate) fn binary(
     op: BinaryOp,
@@ -61,11 +66,34 @@ fn compare(op: BinaryOp, order: std::cmp::Ordering) -> bool {
 impl Program {
     /// The value of an integer expression that is constant and has no side effects.
     pub fn constant(&self, expr: ExprId) -> Option<i128> {
-        let scalar = match self.kind_of(expr) {
-            Kind::Scalar(scalar) if !scalar.is_float() => scalar,
-            Kind::Sampler => Scalar::UInt,
-            _ => return None,
+        Some(from_bits(self[expr].folded?, self.integer_type(expr)?))
+    }
+
+    fn float_constant(&self, expr: ExprId) -> Option<f64> {
+        match self.integer_type(expr) {
+            Some(_) => Some(self.constant(expr)? as f64),
+            None => self[expr].folded.map(f64::from_bits),
+        }
+    }
+
+    fn integer_type(&self, expr: ExprId) -> Option<Scalar> {
+        match self.kind_of(expr) {
+            Kind::Scalar(scalar) if !scalar.is_float() => Some(scalar),
+            Kind::Sampler => Some(Scalar::UInt),
+            _ => None,
+        }
+    }
+
+    /// Computes a new node's value from those of its operands, so that nothing is computed twice.
+    pub(crate) fn fold(&self, expr: ExprId) -> Option<u64> {
+        let Some(scalar) = self.integer_type(expr) else {
+            return self.fold_float(expr).map(f64::to_bits);
         };
+        let value = self.fold_integer(expr, scalar)?;
+        (from_bits(value as u64, scalar) == value).then_some(value as u64)
+    }
+
+    fn fold_integer(&self, expr: ExprId, scalar: Scalar) -> Option<i128> {
         let value = match self[expr].kind {
             ExprKind::Integer(value) => value.into(),
             ExprKind::Paren(inner) => self.constant(inner)?,
@@ -93,7 +121,7 @@ impl Program {
                         self.float_constant(left)?.partial_cmp(&self.float_constant(right)?)?;
                     compare(op, order).into()
                 }
-                Kind::Scalar(from) => {
+                Kind::Scalar(from) if !from.is_float() => {
                     binary(op, Some(self.constant(left)?), self.constant(right), from)?
                 }
                 _ => return None,
@@ -117,17 +145,14 @@ impl Program {
             || self.types.kind(variable.ty) == Kind::Sampler;
         let is_usable =
             is_fixed && !variable.ty.is_volatile && variable.storage != Storage::Parameter;
-        // Nodes are numbered bottom-up, so this rules out an initializer that reads its own variable.
-        variable
-            .initializer
-            .filter(|initializer| is_usable && initializer.into_raw() < place.into_raw())
+        variable.initializer.filter(|_| is_usable)
     }
 
-    fn float_constant(&self, expr: ExprId) -> Option<f64> {
-        let Kind::Scalar(scalar) = self.kind_of(expr) else { return None };
+    fn fold_float(&self, expr: ExprId) -> Option<f64> {
+        let Kind::Scalar(scalar @ (Scalar::Float | Scalar::Double)) = self.kind_of(expr) else {
+            return None;
+        };
         let value = match self[expr].kind {
-            _ if !scalar.is_float() => return Some(self.constant(expr)? as f64),
-            _ if scalar == Scalar::Half => return None,
             ExprKind::Float(value) => value,
             ExprKind::Paren(inner)
             | ExprKind::Convert { operand: inner, .. }

@@ -60,7 +60,9 @@ impl Types {
             widest = widest.max(align);
             fields.push(Field { name, ty, offset: offset.unwrap_or(0), align });
         }
+        let has_const_member = fields.iter().any(|f| f.ty.is_const || self.has_const_member(f.ty));
         let record = &mut self.records[id];
+        record.has_const_member = has_const_member;
         record.size = end.and_then(|end| end.checked_next_multiple_of(widest));
         (record.align, record.fields) = (widest, fields);
     }

@@ -63,7 +63,9 @@ pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> 
         }
         let (kind, length, respelled) = scan(rest);
         let symbol = symbols.intern(&respelled.map_or_else(|| spell(&rest[..length]), Cow::from));
-        let span = Span { start: original(at), end: original(at + length - 1) + 1 };
+        let last = original(at + length - 1);
+        let ends_in_trigraph = bytes[(last - base) as usize] != rest[length - 1];
+        let span = Span { start: original(at), end: last + if ends_in_trigraph { 3 } else { 1 } };
         tokens.push(Token { kind, starts_line, after_space, painted: false, symbol, span });
         (starts_line, after_space) = (false, false);
         at += length;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::token::Directive;
 use crate::{TokenRange, Tokens};
 
 /// Edits are made inside out: the text for a range is built from [`Rewriter::take`] of its parts.
@@ -33,6 +34,22 @@ impl<'a> Rewriter<'a> {
     pub fn insert_before(&mut self, token: u32, text: &str) {
         let own = || (token + 1, self.tokens.spelling(token).to_owned());
         self.edits.entry(token).or_insert_with(own).1.insert_str(0, text);
+    }
+
+    /// Puts text first in the block that `brace` opens, but after the pragmas that must be first.
+    pub fn open_block(&mut self, brace: u32, text: &str) {
+        let lines = self.tokens.directives_in(TokenRange::single(brace + 1));
+        let Some(last) = lines.iter().rposition(Directive::must_open_block) else {
+            return self.surround(TokenRange::single(brace), "", text);
+        };
+        let [before, after]: [String; 2] = [&lines[..=last], &lines[last + 1..]]
+            .map(|lines| lines.iter().flat_map(|line| ["\n", &line.text]).collect());
+        let end = self.edits.get(&(brace + 1)).map_or(brace + 2, |&(end, _)| end);
+        let first = self.take(TokenRange { start: brace + 1, end });
+        self.replace(
+            TokenRange { start: brace, end },
+            format!("{{{before}\n{text}{after}\n{first}"),
+        );
     }
 
     /// The text of `range` with its edits, which are then forgotten.

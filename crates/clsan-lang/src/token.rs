@@ -80,6 +80,15 @@ pub(crate) struct Directive {
     pub text: String,
 }
 
+impl Directive {
+    /// Inside a function, the pragmas about floating point may only stand at the start of a block.
+    pub fn must_open_block(&self) -> bool {
+        let pragma = self.text.strip_prefix("#pragma ").unwrap_or_default();
+        let starts = ["OPENCL FP_CONTRACT", "STDC ", "clang fp ", "float_control"];
+        starts.iter().any(|start| pragma.starts_with(start))
+    }
+}
+
 /// The preprocessed text of one or more translation units that are linked together.
 #[derive(Default)]
 pub struct Tokens {

@@ -102,6 +102,8 @@ pub struct Expr {
     /// Designates an object, as opposed to a value.
     pub is_lvalue: bool,
     pub(crate) height: u32,
+    /// The bits of its value, if that is constant: an integer's, or those of an `f64`.
+    pub(crate) folded: Option<u64>,
 }
 
 #[derive(Debug)]

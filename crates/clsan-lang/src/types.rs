@@ -249,6 +249,7 @@ pub struct Record {
     /// An unnamed member of another record.
     pub is_anonymous_member: bool,
     pub fields: Vec<Field>,
+    pub(crate) has_const_member: bool,
     /// `None` while incomplete, or if a member's size is the driver's business.
     pub size: Option<u64>,
     pub align: u64,
@@ -258,6 +259,8 @@ pub struct Record {
     pub brace: u32,
     /// Every `struct tag` that names it without defining it.
     pub mentions: Vec<TokenRange>,
+    /// The enums that its members define. Their names belong to the scope around it.
+    pub enums: Vec<TokenRange>,
 }
 
 #[derive(Debug)]
@@ -341,13 +344,11 @@ impl Types {
         matches!(self.kind(ty), Kind::Scalar(scalar) if !scalar.is_float())
     }
 
-    pub fn holds_pointer(&self, ty: Type) -> bool {
+    /// Such a record, or an array of them, can be initialized but not assigned.
+    pub fn has_const_member(&self, ty: Type) -> bool {
         match self.kind(ty) {
-            Kind::Pointer(_) => true,
-            Kind::Array(element, _) => self.holds_pointer(element),
-            Kind::Record(id) => {
-                self.records[id].fields.iter().any(|field| self.holds_pointer(field.ty))
-            }
+            Kind::Array(element, _) => self.has_const_member(element),
+            Kind::Record(id) => self.records[id].has_const_member,
             _ => false,
         }
     }

@@ -19,17 +19,9 @@ use super::helpers::NAME;
 use super::{Emitter, sequence};
 
 /// A place that is accessed as a whole, and the lanes of it that the user meant.
-struct Target {
-    place: ExprId,
-    lanes: Option<Vec<u8>>,
-}
-
-impl Target {
-    fn selector(&self) -> String {
-        let digits =
-            |lanes: &Vec<u8>| lanes.iter().map(|lane| format!("{lane:x}")).collect::<String>();
-        self.lanes.as_ref().map(|lanes| format!(".s{}", digits(lanes))).unwrap_or_default()
-    }
+pub(super) struct Target {
+    pub place: ExprId,
+    pub lanes: Option<Vec<u8>>,
 }
 
 /// How a helper reaches its memory.
@@ -41,7 +33,7 @@ pub(super) struct Reached {
 }
 
 impl Emitter<'_> {
-    fn split_lanes(&self, place: ExprId) -> Target {
+    pub(super) fn split_lanes(&self, place: ExprId) -> Target {
         let place = self.program.without_parens(place);
         let ExprKind::Lanes { base, ref lanes } = self.program[place].kind else {
             return Target { place, lanes: None };
@@ -155,18 +147,18 @@ impl Emitter<'_> {
         let target = self.target(place)?;
         let (ty, mut steps) = (program[target.place].ty, Vec::new());
         let (copy, result) = (self.temporary(ty), self.temporary(program[expr].ty));
-        let part = format!("{copy}{}", target.selector());
-        let operation = match program[expr].kind {
+        let (before, after) = match program[expr].kind {
             ExprKind::Assign { op: Some(op), value, .. } => {
-                format!("{part} {}= {}", op.spelling(), self.evaluated_first(value, &mut steps))
+                ("", format!(" {}= {}", op.spelling(), self.evaluated_first(value, &mut steps)))
             }
             ExprKind::Step { is_increment, is_postfix, .. } => {
                 let sign = if is_increment { "++" } else { "--" };
-                if is_postfix { format!("{part}{sign}") } else { format!("{sign}{part}") }
+                if is_postfix { ("", sign.to_owned()) } else { (sign, String::new()) }
             }
             _ => return None,
         };
         let traced = self.place(target.place);
+        let part = self.select(place, &target, copy.clone());
         let address = self.named_temporary(|this, name| this.declare(ty, &format!("*{name}")));
         // The store repeats the load's checks under the same numbers, so a fault is noted once.
         let reached = self.reach_target(target.place, place, Mode::ReadWrite);
@@ -178,7 +170,7 @@ impl Emitter<'_> {
         steps.extend(traced.steps);
         steps.push(format!("{address} = &{}", traced.value));
         steps.push(format!("{copy} = {load}({address}, {rest})"));
-        steps.push(format!("{result} = ({operation})"));
+        steps.push(format!("{result} = ({before}{part}{after})"));
         steps.push(format!("{store}({part}, {address}, {rest})"));
         Some(sequence(steps, result))
     }

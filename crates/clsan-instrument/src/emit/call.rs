@@ -98,9 +98,12 @@ impl Emitter<'_> {
         // Outer calls are listed before inner ones, and must be replaced after them.
         for &call in program.unevaluated_calls.iter().rev() {
             if let ExprKind::Call { callee: Callee::Function(id), .. } = program[call].kind
-                && self.reach.functions.contains(&id)
+                && (self.reach.called.contains(&id) || self.reach.kernels.contains(&id))
             {
-                self.replace(call, format!("(*({})0)", self.declare(program[call].ty, "*")));
+                self.replace(
+                    call,
+                    format!("((void)0, *({})0)", self.declare(program[call].ty, "*")),
+                );
             }
         }
     }

@@ -54,10 +54,8 @@ pub(super) fn refuse_unsupported(program: &Program, reach: &Reach) -> Result<(),
             continue;
         };
         let name = TokenRange::single(function.declarations[definition.declaration].name_token);
-        if function.is_variadic
-            || function.declarations.iter().any(|declaration| declaration.parameters.is_none())
-        {
-            return refuse(name, "a function is variadic, or declared through a typedef");
+        if function.is_variadic {
+            return refuse(name, "a function is variadic");
         }
         let is_mutable_static = |id: VariableId| {
             program[id].storage == Storage::Static && program[id].ty.space == Space::Global
@@ -131,15 +129,19 @@ impl Emitter<'_> {
         format!("{prefix}{}", self.program.name(self.program[id].name))
     }
 
-    /// The name to call a function by. The copy of a kernel is declared here.
+    /// The name to call a function by. It is declared here if the user's prototypes do not serve.
     pub(super) fn callable_name(&mut self, id: FunctionId) -> String {
-        let name = self.called_name(id);
-        if self.program[id].is_kernel {
-            let keyword = if self.stays_a_kernel(id) { "__kernel " } else { "" };
-            let own = self.program[id].parameter_types.iter().map(|&ty| self.spell(ty));
+        let (name, function) = (self.called_name(id), &self.program[id]);
+        if function.is_kernel || function.declarations.iter().any(|d| d.parameters.is_none()) {
+            let keyword = match () {
+                () if self.stays_a_kernel(id) => "__kernel ",
+                () if function.is_static => "static ",
+                () => "",
+            };
+            let own = function.parameter_types.iter().map(|&ty| self.spell(ty));
             let all: Vec<_> = own.chain(self.hidden_parameters(id)).collect();
-            self.helpers
-                .define("prototype", format!("{keyword}void {name}({});\n", all.join(", ")));
+            let prototype = self.declare(function.result, &format!("{name}({})", all.join(", ")));
+            self.helpers.define("prototype", format!("{keyword}{prototype};\n"));
         }
         name
     }
@@ -193,7 +195,10 @@ impl Emitter<'_> {
 
     /// Appends `hidden` to the parameters of one declaration.
     fn extend_signature(&mut self, id: FunctionId, declaration: &Declaration, hidden: Vec<String>) {
-        let (program, Some(list)) = (self.program, declaration.parameters) else { return };
+        let (program, Some(list)) = (self.program, declaration.parameters) else {
+            // A typedef gave it its type, which cannot change. Let it declare something else.
+            return self.text.insert_before(declaration.name_token, "__clsan_unused_");
+        };
         // The state is written now, so calls must not be merged or dropped.
         declaration.purity_marks.iter().for_each(|&mark| self.text.replace(mark, String::new()));
         let is_empty = list.start == list.end;
@@ -269,7 +274,7 @@ impl Emitter<'_> {
 
     pub(super) fn function(&mut self, id: FunctionId) {
         let Some(definition) = &self.program[id].definition else { return };
-        let mut before = self.hoist_records(definition.tokens);
+        let mut before = self.hoist_records(definition);
         before.extend(
             self.program
                 .tokens
@@ -323,7 +328,6 @@ impl Emitter<'_> {
         let hidden = if is_entry { self.entry_parameters(id) } else { self.hidden_parameters(id) };
         self.extend_signature(id, declaration, hidden);
         self.statement(definition.body);
-        self.text.surround(TokenRange::single(body.start), "", &self.frame.declarations);
         if is_entry {
             let label =
                 if self.frame.has_early_exit { format!("{EXIT_LABEL}: ") } else { String::new() };
@@ -333,6 +337,7 @@ impl Emitter<'_> {
             );
             self.text.insert_before(body.end - 1, &finish);
         }
+        self.text.open_block(body.start, &self.frame.declarations);
     }
 
     fn launch_word(&self, index: usize) -> String {

@@ -4,6 +4,7 @@ use clsan_analysis::{Object as Source, places};
 use clsan_lang::builtins::Effect;
 use clsan_lang::{Callee, ExprId, ExprKind, Kind, Space, VariableId};
 
+use super::access::Target;
 use super::objects::Key;
 use super::{Emitter, sequence};
 use crate::runtime;
@@ -91,6 +92,13 @@ impl Emitter<'_> {
             }
             ExprKind::AddressOf(place) => self.place(place).map(|place| format!("(&{place})")),
             ExprKind::Decay(array) => self.decay(expr, array),
+            // After a comma, a null pointer constant is no longer one, so it is given its type.
+            ExprKind::Integer(_) | ExprKind::Convert { .. }
+                if program.address_constant(expr) == Some(0)
+                    && self.is_storable(program[expr].ty) =>
+            {
+                Traced::new(format!("(({})0)", self.spell(program[expr].ty)), NO_OBJECT.into())
+            }
             ExprKind::Convert { operand, .. } if is_pointer(operand) => {
                 let mut traced = self.pointer(operand);
                 let is_confined =
@@ -99,11 +107,6 @@ impl Emitter<'_> {
                     traced.bounds = format!("__clsan_whole({})", traced.bounds);
                 }
                 self.around(expr, operand, traced)
-            }
-            ExprKind::Integer(_) | ExprKind::Convert { .. }
-                if program.address_constant(expr) == Some(0) =>
-            {
-                Traced::new(format!("({})", self.value(expr)), NO_OBJECT.into())
             }
             ExprKind::Binary(_, left, right) => {
                 let (pointer, offset) =
@@ -268,7 +271,8 @@ impl Emitter<'_> {
 
     /// `v[i]`: a lane has no address, so the vector is taken for an array.
     fn lane(&mut self, expr: ExprId, vector: ExprId, index: ExprId) -> Traced {
-        let ty = self.program[expr].ty;
+        let (ty, Target { place: vector, lanes }) =
+            (self.program[expr].ty, self.split_lanes(vector));
         let mut traced = self.place(vector);
         let first = self.named_temporary(|this, name| this.declare(ty, &format!("*{name}")));
         traced.steps.push(format!("{first} = ({})&{}", self.declare(ty, "*"), traced.value));
@@ -281,21 +285,42 @@ impl Emitter<'_> {
                 ty.space.name()
             );
         }
-        Traced { value: format!("{first}[{}]", self.value(index)), ..traced }
+        let index = match lanes {
+            None => self.value(index),
+            // As in `v.wzyx[i]`. A number holds the selected lanes, four bits each.
+            Some(lanes) => {
+                let (index, count) =
+                    (self.evaluated(index, "uint", &mut traced.steps), lanes.len());
+                let table = lanes.iter().rfold(0, |table, &lane| table << 4 | u64::from(lane));
+                let whole = self.program.types.shape(self.program[vector].ty).map_or(0, |(_, n)| n);
+                let outside = whole.next_power_of_two();
+                format!("{index} < {count} ? {table:#x}UL >> 4 * {index} & 15 : {outside}")
+            }
+        };
+        Traced { value: format!("{first}[{index}]"), ..traced }
     }
 
     /// A literal, whose address is kept; or a value, which is copied to a temporary.
     fn anonymous_place(&mut self, expr: ExprId) -> Traced {
         let (node, text) = (&self.program[expr], self.value(expr));
-        if !self.is_spellable(node.ty)
-            || matches!(node.kind, ExprKind::Lanes { .. }) && node.is_lvalue
-        {
+        if !self.is_spellable(node.ty) {
             return self.untraceable(expr, format!("({text})"));
         }
-        let (step, value, space) = if node.is_lvalue {
+        let (step, value, space) = if node.is_lvalue || self.program.types.has_const_member(node.ty)
+        {
+            let (ty, object) = match node.is_lvalue {
+                true => (node.ty, text),
+                false => (
+                    node.ty.in_space(Space::Private),
+                    format!("({}){{{text}}}", self.declare(node.ty.unqualified(), "[1]")),
+                ),
+            };
             let pointer =
-                self.named_temporary(|this, name| this.declare(node.ty, &format!("(*{name})")));
-            (format!("{pointer} = &{text}"), format!("(*{pointer})"), node.ty.space)
+                self.named_temporary(|this, name| this.declare(ty, &format!("(*{name})")));
+            // Clang puts a compound literal in no address space, and no cast leads from there.
+            let detour = if ty.space == Space::Private { "(size_t)" } else { "" };
+            let address = format!("({}){detour}&{object}", self.declare(ty, "(*)"));
+            (format!("{pointer} = {address}"), format!("(*{pointer})"), ty.space)
         } else {
             let copy = self.temporary(node.ty);
             (format!("{copy} = ({text})"), copy, Space::Private)

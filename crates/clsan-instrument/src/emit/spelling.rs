@@ -4,7 +4,7 @@
 //! there. A record without a tag is given one, and a record that is declared inside a function
 //! moves out in front of it under a name of its own.
 
-use clsan_lang::{Kind, Length, RecordId, TokenRange, Type};
+use clsan_lang::{Definition, Kind, Length, RecordId, StmtKind, TokenRange, Type};
 
 use super::Emitter;
 use crate::Element;
@@ -77,9 +77,9 @@ impl Emitter<'_> {
     }
 
     /// Takes the records that are declared inside `function` out of it, and returns their text.
-    pub(super) fn hoist_records(&mut self, function: TokenRange) -> String {
+    pub(super) fn hoist_records(&mut self, function: &Definition) -> String {
         let records = &self.program.types.records;
-        let mut inside: Vec<_> = (self.objects.block_scoped_records(function).iter())
+        let mut inside: Vec<_> = (self.objects.block_scoped_records(function.tokens).iter())
             .map(|&(_, id)| (id, &records[id]))
             .filter(|(_, record)| !record.is_anonymous_member)
             .collect();
@@ -87,18 +87,36 @@ impl Emitter<'_> {
         let mut text: String =
             inside.iter().map(|&(id, _)| format!("{};\n", self.record_name(id))).collect();
         for &(id, record) in &inside {
-            record
-                .mentions
-                .iter()
-                .for_each(|&mention| self.text.replace(mention, self.record_name(id)));
+            record.mentions.iter().for_each(|&mention| self.refer_to_hoisted(id, mention));
         }
+        let mut enums = Vec::new();
         for (id, record) in inside {
             if let Some(definition) = record.definition {
                 text += &format!("{};\n", self.record_definition(id, &self.record_tag(id)));
-                self.text.replace(definition, self.record_name(id));
+                enums.extend(record.enums.iter().map(|&range| (range, self.text.text(range))));
+                self.refer_to_hoisted(id, definition);
             }
         }
+        for (range, definition) in enums.into_iter().rev() {
+            self.keep_enum(function, range, &definition);
+        }
         text
+    }
+
+    fn refer_to_hoisted(&mut self, id: RecordId, specifier: TokenRange) {
+        // On its own, `struct tag;` would declare a new type that hides the hoisted one.
+        let stands_alone = self.program.tokens.spelling(specifier.end) == ";";
+        self.text
+            .replace(specifier, if stands_alone { String::new() } else { self.record_name(id) });
+    }
+
+    /// An enum that a hoisted record defined stays behind, ahead of the declaration that held it.
+    fn keep_enum(&mut self, function: &Definition, range: TokenRange, definition: &str) {
+        let statements = self.program.stmts_in(function.body).map(|stmt| &self.program[stmt]);
+        let holder = statements.filter(|stmt| stmt.tokens.contains(range)).last();
+        if let Some(stmt) = holder.filter(|stmt| matches!(stmt.kind, StmtKind::Declaration(_))) {
+            self.text.insert_before(stmt.tokens.start, &format!("{definition}; "));
+        }
     }
 
     /// Spelled from the types, since the original text may use names that are local too.

@@ -85,17 +85,7 @@ impl Emitter<'_> {
             let Some(&only) = items.first() else { return };
             value = only;
         }
-        let traced = self.pointer(value);
-        let text = match traced.bounds == super::pointer::NO_OBJECT {
-            // After a comma, a null pointer constant is no longer one.
-            true => format!(
-                "({} = {}, ({})0)",
-                self.shadow(id),
-                traced.bounds,
-                self.spell(variable.ty.unqualified())
-            ),
-            false => traced.into_value_setting(&self.shadow(id)),
-        };
+        let text = self.pointer(value).into_value_setting(&self.shadow(id));
         self.replace(value, text);
     }
 

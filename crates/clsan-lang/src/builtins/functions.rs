@@ -54,6 +54,7 @@ pub(crate) fn function(name: &str) -> Option<Builtin> {
         atomic,
         group,
         image,
+        compiler,
         other,
     ];
     families.into_iter().find_map(|family| family(name))
@@ -147,8 +148,10 @@ fn conversion(name: &str) -> Option<Builtin> {
         Some(target) => target.strip_suffix("_sat").unwrap_or(target),
         None => name.strip_prefix("as_")?,
     };
-    if ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"].contains(&target) {
-        return pure(Returns::Size, 1);
+    match target {
+        "size_t" | "uintptr_t" => return pure(Returns::Size, 1),
+        "ptrdiff_t" | "intptr_t" => return pure(Returns::SignedSize, 1),
+        _ => {}
     }
     let (scalar, lanes) = type_names::numeric(target)?;
     pure(Returns::Fixed(scalar, lanes), 1)
@@ -267,6 +270,30 @@ fn image(name: &str) -> Option<Builtin> {
     }
 }
 
+/// Clang's own `__builtin_*` functions that compute with values alone.
+#[rustfmt::skip]
+fn compiler(name: &str) -> Option<Builtin> {
+    let name = name.strip_prefix("__builtin_")?;
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let unsigned = |arity| {
+        let bits: u64 = name[stem.len()..].parse().ok()?;
+        pure(Returns::Fixed(Scalar::integer(bits / 8, false), 1), arity)
+    };
+    let of_c_library = |name, scalar| match math(name)? {
+        Builtin { returns: Returns::CommonFloat, arity, effect: Effect::Pure } => {
+            pure(Returns::Fixed(scalar, 1), arity.0)
+        }
+        _ => None,
+    };
+    match stem.trim_end_matches('l') {
+        "clz" | "ctz" | "ffs" | "popcount" | "parity" => pure(INT, 1),
+        "bswap" | "bitreverse" => unsigned(1),
+        "rotateleft" | "rotateright" => unsigned(2),
+        "expect" => pure(Returns::Fixed(Scalar::Long, 1), 2),
+        _ => of_c_library(name, Scalar::Double).or_else(|| of_c_library(name.strip_suffix('f')?, Float)),
+    }
+}
+
 #[rustfmt::skip]
 fn other(name: &str) -> Option<Builtin> {
     let impure = |returns, least, most| entry(returns, least, most, Effect::Impure);
@@ -305,7 +332,7 @@ fn other(name: &str) -> Option<Builtin> {
         "ndrange_1D" => entry(range, 1, 3, Effect::Pure),
         "ndrange_2D" => entry(range, 1, 3, Effect::Touches(RANGES_2D)),
         "ndrange_3D" => entry(range, 1, 3, Effect::Touches(RANGES_3D)),
-        "__builtin_expect" => pure(Returns::Fixed(Scalar::Long, 1), 2),
+        "ATOMIC_VAR_INIT" => pure(Returns::First, 1),
         "__builtin_assume" | "__builtin_unreachable" | "__builtin_trap" => impure(Returns::Void, 0, 1),
         "__builtin_assume_aligned" => entry(Returns::First, 2, 3, Effect::SpaceCast),
         "amd_bitalign" | "amd_bytealign" | "amd_bfe" | "amd_max3" | "amd_min3" | "amd_median3" => {

@@ -25,6 +25,7 @@ pub(crate) enum Returns {
     Void,
     Fixed(Scalar, u8),
     Size,
+    SignedSize,
     Opaque(&'static str),
     /// The type of the first vector argument, or else the widest scalar.
     Common,

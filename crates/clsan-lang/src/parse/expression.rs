@@ -3,7 +3,7 @@
 use super::Parser;
 use super::scope::Entity;
 use crate::diagnostic::Result;
-use crate::stack::MAX_HEIGHT;
+use crate::stack::{MAX_HEIGHT, MAX_NESTING};
 use crate::token::TokenKind;
 use crate::{
     BinaryOp, Callee, ExprId, ExprKind, Kind, Length, Scalar, Space, StmtKind, TokenRange, Type,
@@ -83,7 +83,7 @@ impl Parser<'_> {
             && !self.starts_type(self.at + 1)
             && self.text_at(self.at + 1) != "{";
         let literal = if self.peek() == "{" {
-            let (list, ty) = self.initializer(ty)?;
+            let (list, ty) = self.nested(|this| this.initializer(ty))?;
             let space = if ty.space == Space::Unqualified { Space::Private } else { ty.space };
             self.typer.place(ExprKind::CompoundLiteral(list), ty.in_space(space), self.since(start))
         } else if opens_lanes && matches!(self.types().kind(ty), Kind::Vector(..)) {
@@ -148,13 +148,12 @@ impl Parser<'_> {
             false => self.unevaluated(Self::cast).map(|expr| self.typer.program[expr].ty)?,
         };
         let types = &self.typer.program.types;
-        let (value, scalar) = match operator {
-            "sizeof" => (types.size_of(ty), types.size_t(false)),
-            "vec_step" => {
-                (types.shape(ty).map(|(_, lanes)| lanes.next_power_of_two().into()), Scalar::Int)
-            }
-            _ => (types.size_of(ty).map(|_| types.align_of(ty)), types.size_t(false)),
+        let value = match operator {
+            "sizeof" => types.size_of(ty),
+            "vec_step" => types.shape(ty).map(|(_, lanes)| lanes.next_power_of_two().into()),
+            _ => types.size_of(ty).map(|_| types.align_of(ty)),
         };
+        let scalar = types.size_t(false);
         Ok(self.typer.integer(value.map(i128::from), scalar, self.since(start)))
     }
 
@@ -165,7 +164,7 @@ impl Parser<'_> {
     /// Any number of `[i]`, `(...)`, `.name`, `->name`, `++` and `--`
     fn suffixes(&mut self, mut expr: ExprId) -> Result<ExprId> {
         let start = self.typer.program[expr].tokens.start;
-        loop {
+        for _ in 0..=MAX_NESTING {
             expr = match self.peek() {
                 "[" => {
                     self.at += 1;
@@ -191,8 +190,8 @@ impl Parser<'_> {
                 }
                 _ => return Ok(expr),
             };
-            self.not_too_tall(expr)?;
         }
+        self.error(format!("an operand has more than {MAX_NESTING} suffixes"))
     }
 
     fn primary(&mut self) -> Result<ExprId> {

@@ -22,7 +22,9 @@ use crate::diagnostic::{Result, syntax_error};
 use crate::stack::MAX_NESTING;
 use crate::token::TokenKind;
 use crate::typing::Typer;
-use crate::{Dialect, FunctionId, Problem, Program, Span, Symbol, TokenRange, Tokens, Types, Unit};
+use crate::{
+    Dialect, FunctionId, Problem, Program, RecordId, Span, Symbol, TokenRange, Tokens, Types, Unit,
+};
 
 /// Parses every unit in `tokens`, for a device whose pointers have `pointer_size` bytes.
 /// On failure the tokens come back, as they are needed to place the error.
@@ -52,6 +54,7 @@ pub fn parse(
             scopes: Scopes::default(),
             externals: &mut externals,
             function: None,
+            open_record: None,
             nesting: 0,
             packing: record::pack_pragmas(&tokens, range),
         };
@@ -74,6 +77,8 @@ struct Parser<'a> {
     externals: &'a mut FxHashMap<Symbol, Entity>,
     /// The function whose body is being read; `None` also inside a block literal.
     function: Option<FunctionId>,
+    /// The record whose members are being read.
+    open_record: Option<RecordId>,
     nesting: u32,
     /// From which token on each `#pragma pack` limit holds.
     packing: Vec<(u32, Option<u64>)>,

@@ -17,7 +17,7 @@ pub(super) fn pack_pragmas(tokens: &Tokens, unit: TokenRange) -> Vec<(u32, Optio
         for argument in arguments.trim_matches(['(', ')']).split(',').map(str::trim) {
             match argument {
                 "push" => pushed.push(limit),
-                "pop" => limit = pushed.pop().flatten(),
+                "pop" => limit = pushed.pop().unwrap_or(limit),
                 "" | "0" => limit = None,
                 number => limit = number.parse().ok().or(limit),
             }
@@ -81,10 +81,11 @@ impl Parser<'_> {
         let brace = self.at;
         self.types().records[id].brace = brace;
         self.at += 1;
-        let mut members = Vec::new();
+        let (mut members, outer) = (Vec::new(), self.open_record.replace(id));
         while !self.eat("}") {
             self.nested(|this| this.member_declaration(&mut members))?;
         }
+        self.open_record = outer;
         self.attributes(&mut attributes)?;
         let limit =
             self.packing.iter().rfind(|(from, _)| *from <= brace).and_then(|&(_, limit)| limit);
@@ -109,6 +110,10 @@ impl Parser<'_> {
                 && record.definition.is_some_and(|definition| range.contains(definition))
             {
                 record.is_anonymous_member = true;
+                let enums = std::mem::take(&mut record.enums);
+                if let Some(outer) = self.open_record {
+                    self.types().records[outer].enums.extend(enums);
+                }
                 members.push((None, specifiers.ty, specifiers.attributes.packing));
             }
             return Ok(());
@@ -149,7 +154,7 @@ impl Parser<'_> {
     }
 
     /// `"enum" [tag] [":" type] ["{" name ["=" constant], ... "}"]`, after the keyword
-    pub(super) fn enum_specifier(&mut self) -> Result<Type> {
+    pub(super) fn enum_specifier(&mut self, keyword: u32) -> Result<Type> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         let tag = if self.peek() == ":" { None } else { self.tag_name(&mut attributes)? };
@@ -179,6 +184,9 @@ impl Parser<'_> {
             }
         }
         self.attributes(&mut attributes)?;
+        if let (Some(record), range) = (self.open_record, self.since(keyword)) {
+            self.types().records[record].enums.push(range);
+        }
         let sizes: &[u64] = if attributes.packing.packed { &[1, 2, 4] } else { &[4] };
         let candidates = sizes.iter().map(|&size| Scalar::integer(size, least < 0));
         let scalar =

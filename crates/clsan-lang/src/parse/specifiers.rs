@@ -74,6 +74,7 @@ pub(super) fn is_keyword(text: &str) -> bool {
         text,
         "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break"
         | "continue" | "return" | "goto" | "sizeof" | "vec_step" | "__asm" | "__asm__"
+        | "__label__" | "__extension__"
     )
 }
 
@@ -99,7 +100,7 @@ impl Parser<'_> {
     /// An undeclared name before another name: a type that only the driver knows.
     fn is_unknown_type_at(&self, at: u32) -> bool {
         self.is_name_at(at)
-            && self.is_name_at(at + 1)
+            && self.is_name_at(self.after_attributes(at + 1))
             && self.scopes.entity(self.symbol_at(at)).is_none()
     }
 
@@ -172,7 +173,7 @@ impl Parser<'_> {
                 }
                 Word::Arithmetic => arithmetic.push(self.text_at(at).trim_matches('_')),
                 Word::Record => named = Some(self.record_specifier(at)?),
-                Word::Enum => named = Some(self.enum_specifier()?),
+                Word::Enum => named = Some(self.enum_specifier(at)?),
                 Word::Typeof => named = Some(self.parenthesized(Self::type_or_unevaluated)?),
                 Word::Alignas => {
                     let bytes = self.parenthesized(|this| match this.starts_type(this.at) {

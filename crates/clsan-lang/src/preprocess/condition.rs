@@ -9,7 +9,7 @@ use crate::token::{Token, TokenKind};
 use crate::{BinaryOp, Scalar, Span, Tokens, constant};
 
 pub(super) fn is_operator(name: &str) -> bool {
-    name == "defined" || name.starts_with("__has_")
+    name == "defined" || FEATURE_TESTS.contains(&name)
 }
 
 impl Preprocessor<'_> {

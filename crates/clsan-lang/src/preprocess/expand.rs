@@ -14,6 +14,8 @@ use crate::token::{Token, TokenKind};
 use crate::{Span, Symbol, literal};
 
 const MAX_EXPANDED_TOKENS: usize = 100_000_000;
+/// Lower, since one expansion is held in memory all at once.
+const MAX_TOKENS_AT_ONCE: usize = 10_000_000;
 
 pub(super) struct Expansion {
     tokens: std::vec::IntoIter<Token>,
@@ -83,15 +85,23 @@ impl Preprocessor<'_> {
             if let Some(first) = tokens.first_mut() {
                 first.after_space = false;
             }
+            self.check_size(tokens.len() + 1, token.span)?;
             self.expanded_tokens += tokens.len() + 1;
-            if self.expanded_tokens > MAX_EXPANDED_TOKENS {
-                return syntax_error(token.span, "macros expand to more than 100 million tokens");
-            }
             (starts_line, after_space) = (token.starts_line, token.after_space);
             definition.active.set(true);
             self.expansions.push(Expansion { tokens: tokens.into_iter(), of: Some(definition) });
         }
         Ok(None)
+    }
+
+    fn check_size(&self, more_tokens: usize, span: Span) -> Result<()> {
+        if more_tokens > MAX_TOKENS_AT_ONCE {
+            return syntax_error(span, "a macro expands to more than 10 million tokens");
+        }
+        if self.expanded_tokens + more_tokens > MAX_EXPANDED_TOKENS {
+            return syntax_error(span, "macros expand to more than 100 million tokens");
+        }
+        Ok(())
     }
 
     /// Replaces the few driver macros that programs paste, quote or size arrays with.
@@ -251,7 +261,10 @@ impl Preprocessor<'_> {
             if pasted || self.is(body.get(1), "##") {
                 result.extend(&invocation.arguments[index]);
             } else {
-                result.extend(self.expanded_argument(invocation, index)?);
+                let span = invocation.span;
+                let argument = self.expanded_argument(invocation, index)?;
+                self.check_size(result.len() + argument.len(), span)?;
+                result.extend(argument);
             }
             return Ok(1);
         }

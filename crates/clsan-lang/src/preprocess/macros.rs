@@ -28,7 +28,7 @@ pub(super) enum Form {
 }
 
 /// Defined for the sake of `#ifdef`, and computed by [`super::condition`].
-pub(super) const FEATURE_TESTS: [&str; 7] = [
+pub(super) const FEATURE_TESTS: [&str; 11] = [
     "__has_include",
     "__has_include_next",
     "__has_attribute",
@@ -36,6 +36,10 @@ pub(super) const FEATURE_TESTS: [&str; 7] = [
     "__has_extension",
     "__has_feature",
     "__has_warning",
+    "__has_c_attribute",
+    "__has_declspec_attribute",
+    "__has_constexpr_builtin",
+    "__is_identifier",
 ];
 
 /// Every compiler's header has these. They take arguments, so asking the driver would not tell.
@@ -81,6 +85,15 @@ impl Preprocessor<'_> {
         if self.is(body.first(), "##") || self.is(body.last(), "##") {
             return syntax_error(name.span, "`##` cannot begin or end a macro's body");
         }
+        if let Form::Function { parameters, .. } = &form {
+            let can_be_quoted = |next: &Token| {
+                parameters.contains(&next.symbol) || self.text(*next) == "__VA_OPT__"
+            };
+            let mut hashes = (0..body.len()).filter(|&at| self.text(body[at]) == "#");
+            if let Some(at) = hashes.find(|at| !body.get(at + 1).is_some_and(can_be_quoted)) {
+                return syntax_error(body[at].span, "a parameter must follow `#`");
+            }
+        }
         self.add_macro(name.symbol, form, body);
         Ok(())
     }
@@ -92,6 +105,9 @@ impl Preprocessor<'_> {
             let follows_dots = std::mem::replace(&mut variadic, self.is(piece.last(), "..."));
             match piece[..piece.len() - usize::from(variadic)] {
                 [] if variadic && !follows_dots => parameters.push(rest),
+                [name] if parameters.contains(&name.symbol) => {
+                    return syntax_error(name.span, "two parameters have the same name");
+                }
                 [name] if name.kind == TokenKind::Identifier && !follows_dots => {
                     parameters.push(name.symbol);
                 }

@@ -194,6 +194,7 @@ impl Typer<'_> {
             }
             Returns::Fixed(scalar, lanes) => (scalar, lanes),
             Returns::Size => (types.size_t(false), 1),
+            Returns::SignedSize => (types.size_t(true), 1),
             Returns::Common => common?,
             Returns::CommonFloat => floating?,
             Returns::Element => (floating?.0, 1),

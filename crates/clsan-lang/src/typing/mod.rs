@@ -69,7 +69,10 @@ impl Typer<'_> {
                 height = height.max(self.program[child].height + 1);
             }
         });
-        self.program.exprs.alloc(Expr { kind, ty, tokens, is_lvalue, height })
+        let id =
+            self.program.exprs.alloc(Expr { kind, ty, tokens, is_lvalue, height, folded: None });
+        self.program.exprs[id].folded = self.program.fold(id);
+        id
     }
 
     /// A node that is a value.
