@@ -33,7 +33,7 @@ impl Clang {
     /// SPIR is the target unless the options name another, as it has every extension.
     pub fn new(options: &BuildOptions) -> Self {
         let version = options.version.unwrap_or(Version::CL1_2).0;
-        let fixed = "-x cl --target=spir64 -cl-std=CL1.2 -Xclang -finclude-default-header \
+        let fixed = "-x cl --target=spir64 -cl-std=CL1.2 \
                      -fno-color-diagnostics -ferror-limit=5 -D__IMAGE_SUPPORT__=1";
         let mut arguments: Vec<_> = fixed.split_whitespace().map(str::to_owned).collect();
         arguments.push(format!("-D__OPENCL_VERSION__={version}"));

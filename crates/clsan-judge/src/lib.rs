@@ -1,12 +1,14 @@
 //! Test support: clang stands in for a driver's compiler, and judges what clsan reads and writes.
 
+mod cases;
 mod clang;
 pub mod packages;
 mod random;
 mod twins;
 mod unit;
 
+pub use cases::{case_files, cases_in, judge_all};
 pub use clang::Clang;
 pub use random::Random;
 pub use twins::{ORDINARY, WARY, judge_twin, twin_of};
-pub use unit::{Unit, case_files, describe, parse_cleanly, parse_units};
+pub use unit::{Unit, describe, parse_cleanly, parse_units};

@@ -27,17 +27,23 @@ fn piglit_files() -> Vec<PathBuf> {
     let libraries = std::fs::read_dir("/usr/lib").into_iter().flatten().flatten();
     let root = libraries.map(|entry| entry.path().join("piglit")).find(|path| path.is_dir());
     let root = root.expect("/usr/lib/*/piglit is missing: apt install piglit");
-    ["tests/cl", "generated_tests/cl"].map(|folder| case_files(&root.join(folder), "cl")).concat()
+    let folders = ["tests/cl", "generated_tests/cl"];
+    let mut files = folders.map(|folder| case_files(&root.join(folder), "cl")).concat();
+    files.retain(|path| !path.parent().is_some_and(|folder| folder.ends_with("build/fail")));
+    files
 }
 
-/// A comment at the top of each test may give build options.
+/// A comment at the top of each test may give build options and the version that it needs.
 fn piglit_unit(path: &Path) -> Unit {
     let text = String::from_utf8_lossy(&Unit::read(path, "").source).into_owned();
-    let options = text.lines().find_map(|line| {
-        let value = line.trim().strip_prefix("build_options")?.trim_start().strip_prefix(':')?;
-        value.split('#').next()
-    });
-    Unit::read(path, options.unwrap_or_default())
+    let setting = |key: &str| {
+        text.lines().find_map(|line| {
+            let value = line.trim().strip_prefix(key)?.trim_start().strip_prefix(':')?;
+            value.split('#').next().map(str::trim)
+        })
+    };
+    let version = if setting("clc_version_min") == Some("20") { "-cl-std=CL2.0" } else { "" };
+    Unit::read(path, &format!("{version} {}", setting("build_options").unwrap_or_default()))
 }
 
 pub fn hashcat_folder() -> &'static Path {

@@ -1,6 +1,6 @@
 //! A source with its options, given alike to clsan and to clang.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clsan_lang::{BuildOptions, Input, Program, Span, Tokens};
 
@@ -25,6 +25,15 @@ impl Unit {
         let mut unit = Self { name: path.display().to_string(), ..Self::new(source, options) };
         unit.options.include_folders.extend(path.parent().map(|at| at.display().to_string()));
         unit
+    }
+
+    /// A case file, once for each of its `// options: ...` lines, or once if it has none.
+    pub fn variants(path: &Path) -> Vec<Self> {
+        let plain = Self::read(path, "");
+        let text = String::from_utf8_lossy(&plain.source);
+        let listed = text.lines().filter_map(|line| line.strip_prefix("// options:"));
+        let units: Vec<_> = listed.map(|options| Self::read(path, options)).collect();
+        if units.is_empty() { vec![plain] } else { units }
     }
 
     pub fn clang(&self) -> Clang {
@@ -77,20 +86,4 @@ pub fn parse_cleanly(units: &[Unit]) -> Result<Program, String> {
     let first = program.diagnostics.iter().take(5);
     let lines: Vec<_> = first.map(|d| describe(&program.tokens, d.span, &d.message)).collect();
     if lines.is_empty() { Ok(program) } else { Err(lines.join("\n")) }
-}
-
-/// The files with this extension in and below `folder`, in order. There must be some.
-pub fn case_files(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let (mut pending, mut files) = (vec![folder.to_owned()], Vec::new());
-    while let Some(path) = pending.pop() {
-        match std::fs::read_dir(&path) {
-            Ok(entries) => pending.extend(entries.flatten().map(|entry| entry.path())),
-            Err(_) => {
-                files.extend(path.extension().is_some_and(|e| e == extension).then_some(path))
-            }
-        }
-    }
-    assert!(!files.is_empty(), "{} holds no .{extension} file", folder.display());
-    files.sort();
-    files
 }

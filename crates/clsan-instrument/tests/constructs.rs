@@ -1,0 +1,87 @@
+//! Clang must accept the twins of awkward programs.
+
+use std::path::Path;
+
+use clsan_instrument::instrument;
+use clsan_judge::{
+    ORDINARY, Unit, WARY, case_files, cases_in, judge_all, judge_twin, parse_cleanly, parse_units,
+    twin_of,
+};
+
+/// Marks a line that must be named as unchecked. No other line may be.
+const UNCHECKED: &str = "// unchecked";
+/// Marks a line that must get a check.
+const CHECKED: &str = "// checked";
+
+fn marked_lines(unit: &Unit, mark: &str) -> Vec<u32> {
+    let text = String::from_utf8_lossy(&unit.source);
+    text.lines().zip(1..).filter(|(line, _)| line.ends_with(mark)).map(|(_, at)| at).collect()
+}
+
+fn judge_program(units: &[Unit]) -> Result<(), String> {
+    units
+        .iter()
+        .try_for_each(|unit| unit.check_with_clang().map_err(|e| format!("original: {e}")))?;
+    let program = parse_units(units)?;
+    for options in [ORDINARY, WARY] {
+        judge_twin(units, &twin_of(&program, options)?)?;
+    }
+    // The layer builds a twin for one kernel, which leaves the others out.
+    program.kernels().try_for_each(|kernel| {
+        judge_twin(units, &instrument(&program, &[kernel], ORDINARY).map_err(|e| e.reason)?)
+    })
+}
+
+#[test]
+fn clang_accepts_the_twins() {
+    judge_all(&cases_in("tests/constructs"), |unit| judge_program(std::slice::from_ref(unit)));
+}
+
+#[test]
+fn clang_accepts_the_twins_of_linked_units() {
+    let files = case_files(Path::new("tests/linked"), "cl");
+    let mut units: Vec<_> = files.iter().map(|path| Unit::read(path, "")).collect();
+    for _ in 0..units.len() {
+        units.rotate_left(1);
+        judge_all(&units[..1], |_| parse_cleanly(&units).and_then(|_| judge_program(&units)));
+    }
+}
+
+#[test]
+fn marked_lines_are_checked_or_named_as_unchecked() {
+    judge_all(&cases_in("tests/constructs"), |unit| {
+        let program = parse_units(std::slice::from_ref(unit))?;
+        let twin = twin_of(&program, ORDINARY)?;
+        let line = |span| program.tokens.sources.position(span).line;
+        let sites = twin.entries.iter().flat_map(|entry| &entry.unchecked_sites);
+        let mut unchecked: Vec<_> = sites.map(|site| line(site.span)).collect();
+        unchecked.sort();
+        unchecked.dedup();
+        let mut missed = marked_lines(unit, CHECKED);
+        missed.retain(|&marked| twin.checks.iter().all(|check| line(check.span) != marked));
+        match missed.is_empty() && unchecked == marked_lines(unit, UNCHECKED) {
+            true => Ok(()),
+            false => Err(format!("no check on lines {missed:?}; unchecked lines {unchecked:?}")),
+        }
+    });
+}
+
+#[test]
+fn the_same_input_gives_the_same_text() {
+    judge_all(&cases_in("tests/constructs"), |unit| {
+        let text =
+            || Ok::<_, String>(twin_of(&parse_units(std::slice::from_ref(unit))?, WARY)?.sources);
+        if text()? == text()? { Ok(()) } else { Err("two runs differ".into()) }
+    });
+}
+
+#[test]
+fn blocks_are_refused_only_where_a_kernel_reaches_them() {
+    let source = "kernel void plain(global int *p) { *p = 1; }
+                  kernel void blocky(global int *p) { int (^one)(void) = ^{ return 1; }; *p = one(); }";
+    let units = [Unit::new(source, "-cl-std=CL2.0")];
+    let program = parse_cleanly(&units).unwrap();
+    let twin = |name| instrument(&program, &[program.kernel_named(name).unwrap()], ORDINARY);
+    judge_twin(&units, &twin("plain").unwrap()).unwrap();
+    assert!(twin("blocky").err().unwrap().reason.contains("blocks"));
+}

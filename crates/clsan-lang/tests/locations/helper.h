@@ -1,0 +1,2 @@
+#define SECOND(p) p[1]
+int first(int *p) { return p[0]; }

@@ -1,0 +1,4 @@
+#ifndef GUARDED
+#define GUARDED
+guarded __LINE__
+#endif

@@ -1,0 +1,2 @@
+#include "layered.h"
+inner

@@ -1,0 +1,2 @@
+ITEM
+#undef ITEM
