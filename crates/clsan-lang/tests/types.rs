@@ -124,8 +124,7 @@ fn calls_of_prototypes(header: &Program) -> (String, Vec<String>) {
     for function in header.functions.values() {
         let name = header.name(function.name);
         // Intel's video motion estimation has types of its own, and is left to the driver.
-        let is_unknown = |&ty| header.describe(ty).contains("<unknown>");
-        if function.parameter_types.iter().chain([&function.result]).any(is_unknown) {
+        if name.contains("_avc_") || name.contains("_ime_") {
             continue;
         }
         let names: Vec<_> =

@@ -55,6 +55,7 @@ pub(crate) fn function(name: &str) -> Option<Builtin> {
         group,
         image,
         compiler,
+        vendor,
         other,
     ];
     families.into_iter().find_map(|family| family(name))
@@ -86,6 +87,11 @@ fn integer(name: &str) -> Option<Builtin> {
         "clamp" | "mad_hi" | "mad_sat" | "mad24" | "bitselect" => pure(Returns::Common, 3),
         "upsample" => pure(Returns::Doubled, 2),
         "bitfield_insert" => pure(Returns::First, 4),
+        "dot_acc_sat" => pure(Returns::Last, 3),
+        _ if name.starts_with("dot_acc_sat_4x8packed_") => pure(Returns::Last, 3),
+        "dot_4x8packed_uu_uint" => pure(UINT, 2),
+        "dot_4x8packed_ss_int" | "dot_4x8packed_su_int" | "dot_4x8packed_us_int" => pure(INT, 2),
+        "bitfield_extract_signed" => pure(Returns::Signed, 3),
         "bitfield_extract_unsigned" => pure(Returns::Unsigned, 3),
         _ => None,
     }
@@ -114,8 +120,9 @@ fn math(name: &str) -> Option<Builtin> {
         | "pown" | "rootn" => pure(Returns::CommonFloat, 2),
         "fma" | "mad" | "mix" | "smoothstep" => pure(Returns::CommonFloat, 3),
         "length" | "fast_length" => pure(Returns::Element, 1),
-        "dot" | "distance" | "fast_distance" => pure(Returns::Element, 2),
-        "ilogb" => pure(Returns::IntLanes, 1),
+        "dot" => pure(Returns::DotProduct, 2),
+        "distance" | "fast_distance" => pure(Returns::Element, 2),
+        "ilogb" => pure(Returns::LanesOf(Int), 1),
         "nan" => pure(Returns::FloatOfSameSize, 1),
         "fract" | "modf" | "sincos" => entry(Returns::Pointee(1), 2, 2, Effect::SecondResult),
         "frexp" | "lgamma_r" => entry(Returns::CommonFloat, 2, 2, Effect::SecondResult),
@@ -294,6 +301,26 @@ fn compiler(name: &str) -> Option<Builtin> {
     }
 }
 
+/// AMD's media operations and Arm's dot products.
+#[rustfmt::skip]
+fn vendor(name: &str) -> Option<Builtin> {
+    match name {
+        "amd_bitalign" | "amd_bytealign" | "amd_max3" | "amd_min3" | "amd_median3" => {
+            pure(Returns::Common, 3)
+        }
+        "amd_bfe" | "amd_lerp" | "amd_sad" | "amd_sadd" | "amd_sadhi" | "amd_sadw" | "amd_msad"
+        | "amd_qsad" | "amd_mqsad" => pure(Returns::First, 3),
+        "amd_bfm" => pure(Returns::Common, 2),
+        "amd_pack" => pure(UINT, 1),
+        "amd_unpack0" | "amd_unpack1" | "amd_unpack2" | "amd_unpack3" => {
+            pure(Returns::LanesOf(Float), 1)
+        }
+        "amd_sad4" | "arm_dot_acc" | "arm_dot_acc_sat" => pure(Returns::Last, 3),
+        "arm_dot" => pure(Returns::DotProduct, 2),
+        _ => None,
+    }
+}
+
 #[rustfmt::skip]
 fn other(name: &str) -> Option<Builtin> {
     let impure = |returns, least, most| entry(returns, least, most, Effect::Impure);
@@ -335,10 +362,6 @@ fn other(name: &str) -> Option<Builtin> {
         "ATOMIC_VAR_INIT" => pure(Returns::First, 1),
         "__builtin_assume" | "__builtin_unreachable" | "__builtin_trap" => impure(Returns::Void, 0, 1),
         "__builtin_assume_aligned" => entry(Returns::First, 2, 3, Effect::SpaceCast),
-        "amd_bitalign" | "amd_bytealign" | "amd_bfe" | "amd_max3" | "amd_min3" | "amd_median3" => {
-            pure(Returns::Common, 3)
-        }
-        "dot_acc_sat" => pure(Returns::Last, 3),
         _ => reservation(name, Effect::Impure),
     }
 }

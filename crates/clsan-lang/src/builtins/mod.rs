@@ -35,10 +35,15 @@ pub(crate) enum Returns {
     Last,
     /// One lane of `CommonFloat`.
     Element,
+    /// The same; but of integer vectors, `uint` if both are unsigned, and otherwise `int`.
+    DotProduct,
+    /// The first argument's type, with or without a sign.
+    Signed,
     Unsigned,
     /// As a comparison of the arguments would.
     Truth,
-    IntLanes,
+    /// As many lanes of this as the arguments have.
+    LanesOf(Scalar),
     FloatOfSameSize,
     Doubled,
     /// The elements of the first argument, as many as the last has.

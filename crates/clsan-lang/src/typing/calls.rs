@@ -197,10 +197,18 @@ impl Typer<'_> {
             Returns::SignedSize => (types.size_t(true), 1),
             Returns::Common => common?,
             Returns::CommonFloat => floating?,
-            Returns::Element => (floating?.0, 1),
+            Returns::DotProduct if common != floating && common?.1 > 1 => {
+                let is_signed =
+                    [first?, last?].map(|side| self.shape_of(side).map(|s| s.0.is_signed()));
+                (Scalar::integer(4, is_signed.contains(&Some(true))), 1)
+            }
+            Returns::Element | Returns::DotProduct => (floating?.0, 1),
             Returns::Truth => truth(common?),
-            Returns::IntLanes => (Scalar::Int, common?.1),
-            Returns::Unsigned => (Scalar::integer(common?.0.size(), false), common?.1),
+            Returns::LanesOf(scalar) => (scalar, common?.1),
+            Returns::Signed | Returns::Unsigned => {
+                let (scalar, lanes) = self.shape_of(first?)?;
+                (Scalar::integer(scalar.size(), matches!(returns, Returns::Signed)), lanes)
+            }
             Returns::FloatOfSameSize => match common? {
                 (Scalar::Short | Scalar::UShort, lanes) => (Scalar::Half, lanes),
                 (Scalar::Long | Scalar::ULong, lanes) => (Scalar::Double, lanes),
