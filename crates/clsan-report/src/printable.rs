@@ -4,7 +4,7 @@ use crate::Snippet;
 
 /// Characters kept of one line of prose. Enough for a long path with words around it.
 const PROSE_LIMIT: usize = 600;
-/// Characters kept of a source line: before the highlight, of it, and after it.
+/// Characters kept of a source line's highlight, and of what follows it.
 const SOURCE_LIMIT: usize = 80;
 const ELLIPSIS: &str = "...";
 
@@ -18,13 +18,14 @@ pub(crate) fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
-/// The part of the line around the highlight. Generated kernels are often one enormous line.
+/// Generated kernels are often one enormous line.
 pub(crate) fn printable_snippet(snippet: &Snippet) -> Snippet {
     let text = &snippet.text;
     let start = text.floor_char_boundary(snippet.highlight.start);
     let end = text.ceil_char_boundary(snippet.highlight.end).max(start);
     let parts = [
-        shorten(&text[..start], 0, SOURCE_LIMIT),
+        // The renderer counts the column in this part, and then trims it.
+        text[..start].to_owned(),
         shorten_middle(&text[start..end], SOURCE_LIMIT),
         shorten(&text[end..], SOURCE_LIMIT, 0),
     ];

@@ -1,27 +1,22 @@
 //! Reports for people. The text is styled: print it through a stream that can strip the styles.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::printable::{printable, printable_lines, printable_snippet};
 use crate::{Finding, Location, Report, Severity};
 
-/// Wide enough that the renderer leaves alone the lines that we have trimmed.
-const RENDERER: Renderer = Renderer::styled().term_width(1_000);
+const RENDERER: Renderer = Renderer::styled();
 
 pub fn finding(finding: &Finding) -> String {
     let facts = circumstances(finding).into_iter().chain(finding.notes.iter().cloned());
     let facts = facts.map(|fact| Level::NOTE.no_name().message(printable_lines(&fact)));
     let help = finding.help.iter().map(|help| Level::HELP.message(printable_lines(help)));
-    let footer: Vec<_> = facts.chain(help).collect();
 
     let mut main = titled(finding.severity, finding.kind.name(), &finding.message);
     if let Some(location) = &finding.location {
         main = with_location(main, location, finding.label.as_deref());
-        if location.snippet.is_none() && !footer.is_empty() {
-            main = main.element(Padding);
-        }
     }
-    let mut groups = vec![main.elements(footer)];
+    let mut groups = vec![main.elements(facts.chain(help))];
     groups.extend(finding.related.iter().map(|related| {
         let title = Level::NOTE.secondary_title(printable(&related.message));
         with_location(Group::with_title(title), &related.location, None)
@@ -76,19 +71,15 @@ fn titled<'a>(severity: Severity, id: &'a str, message: &str) -> Group<'a> {
 }
 
 fn with_location<'a>(group: Group<'a>, location: &Location, label: Option<&str>) -> Group<'a> {
-    // Given apart from the snippet, whose columns trimming may have moved.
-    let origin = Origin::path(printable(&location.file))
-        .line(location.line as usize)
-        .char_column(location.column as usize);
-    let group = group.element(origin);
+    let (path, line) = (printable(&location.file), location.line as usize);
     let label = label.map(printable);
     let Some(snippet) = location.snippet.as_ref().map(printable_snippet) else {
-        return group.elements(label.map(|label| Level::NOTE.no_name().message(label)));
+        let origin = Origin::path(path).line(line).char_column(location.column as usize);
+        let label = label.map(|label| Level::NOTE.no_name().message(label));
+        return group.element(origin).elements(label);
     };
     let annotation = AnnotationKind::Primary.span(snippet.highlight).label(label);
-    group.element(
-        Snippet::source(snippet.text).line_start(location.line as usize).annotation(annotation),
-    )
+    group.element(Snippet::source(snippet.text).path(path).line_start(line).annotation(annotation))
 }
 
 /// Such as "kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items in all".
