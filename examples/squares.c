@@ -6,11 +6,13 @@
 #include <stdlib.h>
 
 enum { COUNT = 10 };
+// Apart from the 1 and 2 that clsan exits with.
+enum { FAILED = 3 };
 
 static void check(cl_int status, const char *what) {
     if (status != CL_SUCCESS) {
         fprintf(stderr, "squares: cannot %s (OpenCL error %d)\n", what, status);
-        exit(EXIT_FAILURE);
+        exit(FAILED);
     }
 }
 
@@ -19,7 +21,7 @@ static const char *read_source(const char *path) {
     FILE *file = fopen(path, "r");
     if (!file || !fread(text, 1, sizeof text - 1, file)) {
         perror(path);
-        exit(EXIT_FAILURE);
+        exit(FAILED);
     }
     fclose(file);
     return text;

@@ -1,0 +1,86 @@
+//! The project's own commands. Each first installs what it needs on Debian or Ubuntu.
+
+mod packages;
+mod test_tools;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+/// The project's own commands. Each first installs what it needs on Debian or Ubuntu.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run a small buggy program under clsan
+    Example,
+    /// Run all the tests
+    Test,
+    /// Have clang judge the twin of every kernel in piglit, hashcat and darktable
+    Corpus {
+        /// Only kernels whose name contains this
+        filter: Option<String>,
+    },
+    /// Only install what the example and the tests need
+    Setup,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let shell = Shell::new()?;
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?);
+    match task {
+        Task::Example => example(&shell),
+        Task::Test => test(&shell),
+        Task::Corpus { filter } => corpus(&shell, filter),
+        Task::Setup => set_up_tests(&shell).map(drop),
+    }
+}
+
+fn example(shell: &Shell) -> Result<()> {
+    packages::install(shell, packages::missing_for_example(shell))?;
+    shell.create_dir("target/example")?;
+    cmd!(shell, "cc examples/squares.c -o target/example/squares -lOpenCL").run()?;
+    cmd!(shell, "cargo build --locked --package clsan").run()?;
+
+    let _in_examples = shell.push_dir("examples");
+    let run = cmd!(shell, "cargo run --quiet --package clsan -- run -- ../target/example/squares");
+    eprintln!("$ cd examples && {run}");
+    // The example fails with another status, so 1 can only be clsan's verdict.
+    let status = std::process::Command::from(run).status().context("cannot start cargo")?;
+    ensure!(status.code() == Some(1), "clsan did not report the example's bug ({status})");
+    eprintln!("\nThat bug is there on purpose: see `size` in examples/squares.c.");
+    Ok(())
+}
+
+fn test(shell: &Shell) -> Result<()> {
+    let newer_pocl = set_up_tests(shell)?;
+    cmd!(shell, "cargo test --locked --workspace").run()?;
+    match newer_pocl {
+        Ok(vendors) => {
+            eprintln!("Running the kernel tests again, on the newer PoCL.");
+            cmd!(shell, "cargo test --locked --package clsan --test kernels")
+                .env("OCL_ICD_VENDORS", vendors)
+                .run()?;
+        }
+        Err(reason) => eprintln!("The kernel tests did NOT run on a newer PoCL: {reason:#}."),
+    }
+    Ok(())
+}
+
+fn corpus(shell: &Shell, filter: Option<String>) -> Result<()> {
+    packages::install(shell, packages::missing_for_corpus(shell))?;
+    cmd!(shell, "cargo test --locked --package clsan-instrument --test corpus -- {filter...}")
+        .env("CLSAN_CORPUS", "all")
+        .run()?;
+    Ok(())
+}
+
+/// The inner result is the newer PoCL's vendors folder, which the tests can do without.
+fn set_up_tests(shell: &Shell) -> Result<Result<std::path::PathBuf>> {
+    packages::install(shell, packages::missing_for_tests(shell))?;
+    test_tools::fetch_cuda_loader(shell)?;
+    Ok(test_tools::fetch_newer_pocl(shell)
+        .inspect_err(|reason| eprintln!("Going on without a newer PoCL: {reason:#}.")))
+}

@@ -1,0 +1,50 @@
+//! What the tests need and apt does not have. It goes to `target/test-tools`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::packages::succeeds;
+
+/// CUDA's loader knows no layers, so it tests clsan's other way in. It needs no GPU.
+const CUDA_LOADER_WHEEL: &str = "nvidia-cuda-opencl-cu12==12.9.19";
+const CUDA_LOADER: &str = "target/test-tools/cuda-loader/libOpenCL.so.1";
+/// Debian 12's PoCL lacks generic pointers, program-scope variables and sub-groups.
+const NEWER_POCL: &str = "target/test-tools/pocl";
+
+/// NVIDIA publishes the wheel for x86-64 alone.
+pub fn lacks_cuda_loader(shell: &Shell) -> bool {
+    cfg!(target_arch = "x86_64") && !shell.path_exists(CUDA_LOADER)
+}
+
+pub fn fetch_cuda_loader(shell: &Shell) -> Result<()> {
+    if !lacks_cuda_loader(shell) {
+        return Ok(());
+    }
+    eprintln!("Missing: CUDA's OpenCL loader");
+    let scratch = shell.create_temp_dir()?;
+    let wheel = scratch.path();
+    cmd!(shell, "python3 -m pip install --quiet --no-deps --target {wheel} {CUDA_LOADER_WHEEL}")
+        .run()?;
+    let library = shell.read_binary_file(wheel.join("nvidia/cuda_opencl/lib/libOpenCL.so.1"))?;
+    Ok(shell.write_file(CUDA_LOADER, library)?)
+}
+
+/// Returns the value for `OCL_ICD_VENDORS`, with the final slash that some loaders need.
+pub fn fetch_newer_pocl(shell: &Shell) -> Result<PathBuf> {
+    let prefix = shell.current_dir().join(NEWER_POCL);
+    // An interrupted installation leaves the folder, but not this file.
+    let finished = prefix.join("installed");
+    if !finished.exists() {
+        ensure!(succeeds(cmd!(shell, "micromamba --version")), "`micromamba` is not on the PATH");
+        eprintln!("Missing: a newer PoCL");
+        shell.remove_path(&prefix)?;
+        cmd!(shell, "micromamba create --quiet --yes --prefix {prefix}")
+            .args(["--override-channels", "--channel", "conda-forge", "pocl-cpu"])
+            .run()
+            .context("conda-forge's PoCL could not be installed")?;
+        shell.write_file(finished, "")?;
+    }
+    Ok(prefix.join("etc/OpenCL/vendors/"))
+}
