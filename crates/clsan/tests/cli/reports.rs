@@ -1,0 +1,188 @@
+//! The terminal report, the JSON report, and where the latter goes.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+
+use clsan_report::session::Counter;
+use clsan_report::{Access, Finding, Location, Mode, Related, Snippet, WorkItem};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Ran, Running, Sandbox, overflow};
+
+fn location(before: &str, highlighted: &str, after: &str) -> Location {
+    let text = [before, highlighted, after].concat();
+    Location {
+        file: "squares.cl".into(),
+        line: 4,
+        column: before.chars().count() as u32 + 1,
+        snippet: Some(Snippet { text, highlight: before.len()..before.len() + highlighted.len() }),
+    }
+}
+
+fn detailed_overflow() -> Finding {
+    let created = Location { file: "main.c".into(), line: 21, column: 5, snippet: None };
+    Finding {
+        label: Some("index 8, but `out` holds 8 ints (32 bytes)".into()),
+        kernel: Some("squares".into()),
+        location: Some(location("        ", "out[i]", " = i * i;")),
+        count: 12,
+        launch: Some(1),
+        access: Some(Access {
+            mode: Mode::Write,
+            space: "global".into(),
+            object: Some("out".into()),
+            offset: Some(32),
+            size: Some(4),
+            object_size: Some(32),
+        }),
+        work_item: Some(WorkItem { global: [8, 0, 0], local: [0, 0, 0], group: [1, 0, 0] }),
+        related: vec![Related { location: created, message: "buffer created here".into() }],
+        notes: vec!["`out` is argument 0".into()],
+        help: Some("sizes are in bytes".into()),
+        ..overflow()
+    }
+}
+
+#[test]
+fn both_reports_have_their_documented_form() {
+    let sandbox = Sandbox::new();
+    let running = sandbox.start(&["--json", "report.json"]);
+    let running = running.count(Counter::Launched, 2).count(Counter::Instrumented, 2);
+    let ran = running.find(detailed_overflow()).find(detailed_overflow()).finish("").exits(1);
+    assert_eq!(
+        ran.stderr,
+        "\
+error[out-of-bounds]: write of 4 bytes past the end of `out`
+ --> squares.cl:4:9
+  |
+4 |         out[i] = i * i;
+  |         ^^^^^^ index 8, but `out` holds 8 ints (32 bytes)
+  |
+  = kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items in all
+  = `out` is argument 0
+  = help: sizes are in bytes
+note: buffer created here
+ --> main.c:21:5
+
+clsan: 1 error. 2 launches: 0 proved safe, 2 checked at run time, 0 unchecked.
+"
+    );
+    let finding = json!({
+        "kind": "out-of-bounds",
+        "severity": "error",
+        "message": "write of 4 bytes past the end of `out`",
+        "kernel": "squares",
+        "location": {"file": "squares.cl", "line": 4, "column": 9},
+        "count": 24,
+        "access": {
+            "mode": "write", "space": "global", "object": "out",
+            "offset": 32, "size": 4, "object_size": 32,
+        },
+        "work_item": {"global": [8, 0, 0], "local": [0, 0, 0], "group": [1, 0, 0]},
+        "related": [{"file": "main.c", "line": 21, "message": "buffer created here"}],
+        "stack": [],
+        "hints": [],
+    });
+    let report = json!({
+        "version": 1,
+        "program": {"exit_code": 0, "signal": null},
+        "launches": {"total": 2, "proved": 0, "instrumented": 2, "unchecked": 0, "skipped": 0},
+        "findings": [finding],
+    });
+    assert_eq!(sandbox.json("report.json"), report);
+}
+
+#[test]
+fn control_characters_in_the_users_text_do_nothing() {
+    let sandbox = Sandbox::new();
+    let codes = "\x1b[2J\u{9b}2J\r\x07\u{202e}";
+    let finding = Finding {
+        message: codes.into(),
+        label: Some(codes.into()),
+        kernel: Some(codes.into()),
+        location: Some(Location { file: codes.into(), ..location(codes, codes, codes) }),
+        notes: vec![codes.into()],
+        help: Some(codes.into()),
+        ..overflow()
+    };
+    // With colour on, so that the stream strips nothing.
+    let mut clsan = sandbox.clsan(&["run"]);
+    clsan.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1");
+    let ran = Running::start(&mut clsan).find(finding).finish("").exits(1).says("\x1b[0m");
+    ran.never_says("\x1b[2J")
+        .never_says("\u{9b}")
+        .never_says("\r")
+        .never_says("\x07")
+        .never_says("\u{202e}");
+}
+
+#[test]
+fn long_lines_are_trimmed_around_the_fault() {
+    let sandbox = Sandbox::new();
+    let filler = "é = 漢;\t".repeat(10_000);
+    for highlighted in ["out[i]".to_owned(), format!("out[{filler}]")] {
+        let location = Some(location(&filler, &highlighted, &filler));
+        let finding = Finding { location, notes: vec![filler.clone()], ..overflow() };
+        let ran = sandbox.start(&[]).find(finding).finish("").exits(1);
+        let ran = ran.says("squares.cl:4:70001").says("out[");
+        assert!(ran.stderr.len() < 3_000, "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn odd_locations_are_rendered() {
+    let sandbox = Sandbox::new();
+    let inside_a_character = Some(Snippet { text: "漢字".into(), highlight: 1..99 });
+    for location in [
+        location("", "", ""),
+        location("at the end", "", ""),
+        Location { line: 0, ..location("", "a", "") },
+        Location { line: u32::MAX, ..location("", "a", "") },
+        Location { snippet: inside_a_character, ..location("", "", "") },
+    ] {
+        let finding = Finding { location: Some(location), ..detailed_overflow() };
+        sandbox.start(&[]).find(finding).finish("").exits(1).says("--> squares.cl:");
+    }
+}
+
+#[test]
+fn placeholders_in_the_path_are_replaced() {
+    let sandbox = Sandbox::new();
+    let mut clsan = sandbox.clsan(&["run", "--json", "%q{RANK}-%p-100%%.json"]);
+    let running = Running::start(clsan.env("RANK", "3"));
+    let name = format!("3-{}-100%.json", running.clsan.id());
+    running.finish("").exits(0);
+    assert_eq!(sandbox.json(&name)["version"], 1);
+}
+
+#[test]
+fn an_old_report_stays_whole_until_the_new_one_replaces_it_through_a_link() {
+    let sandbox = Sandbox::new();
+    sandbox.write("reports/real.json", "old");
+    symlink("reports/real.json", sandbox.path("link.json")).unwrap();
+    let running = sandbox.start(&["--json", "link.json"]);
+    assert_eq!(sandbox.read("reports/real.json"), "old");
+    running.finish("").exits(0);
+    assert_eq!(sandbox.json("reports/real.json")["version"], 1);
+    assert_eq!(fs::read_dir(sandbox.path("reports")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_report_on_standard_output_follows_the_programs_output() {
+    let sandbox = Sandbox::new();
+    let arguments = ["run", "--allow-no-opencl", "--json", "/dev/stdout", "echo", "first"];
+    let piped = sandbox.run(&arguments).exits(0).stdout;
+    let report: Value = serde_json::from_str(piped.strip_prefix("first\n").unwrap()).unwrap();
+    assert_eq!(report["version"], 1);
+
+    let file = File::create(sandbox.path("out")).unwrap();
+    Ran::from(sandbox.clsan(&arguments).stdout(file)).exits(0);
+    assert_eq!(sandbox.read("out"), piped);
+}
+
+#[test]
+fn a_report_that_cannot_be_written_in_the_end_fails_the_run() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.start(&["--json", "/dev/full"]).find(overflow()).finish("");
+    ran.exits(2).says("cannot write /dev/full").says("error[out-of-bounds]");
+}
