@@ -1,0 +1,433 @@
+//! The layer, as applications meet it. Each test runs a scenario from a C program in `hosts/`.
+
+mod support;
+
+use std::fs;
+
+use support::host::Host;
+
+/// The usual fault: five work-items fill a buffer of four ints.
+const OVERRUN: &str = "out-of-bounds mode=write offset=16 size=4 object-size=16 count=1";
+/// What a host prints after that: the buffer's last int, and the one behind it.
+const CONTAINED: &str = "1 0\n";
+const NOT_CONTAINED: &str = "1 1\n";
+const ABORTED: i32 = 128 + libc::SIGABRT;
+
+#[track_caller]
+fn assert_overrun_is_caught(host: &Host, scenario: &str) {
+    host.check(scenario).finds(&[OVERRUN]).checks_all(1).prints(CONTAINED);
+}
+
+mod programs {
+    use super::*;
+
+    fn host() -> Host {
+        Host::new("programs")
+    }
+
+    #[test]
+    fn an_overrun_goes_ahead_only_without_clsan() {
+        let host = host();
+        assert_eq!(host.plain("plain_overrun"), NOT_CONTAINED);
+        assert_overrun_is_caught(&host, "plain_overrun");
+    }
+
+    #[test]
+    fn source_is_named_after_the_file_with_its_text() {
+        let host = host();
+        let folder = host.sandbox.path().join("kernels");
+        let text = "kernel void fill(global int *out) {\n    out[get_global_id(0)] = 1;\n}\n";
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("fill.cl"), text).unwrap();
+        fs::write(folder.join("decoy.cl"), text.replace("= 1", "= 2")).unwrap();
+        host.check("source_from_file").finds(&["out-of-bounds at=fill.cl:2 column=5"]);
+    }
+
+    #[test]
+    fn source_without_a_file_is_still_quoted() {
+        host().check("plain_overrun").mentions("<source ").mentions("out[get_global_id(0)] = 1;");
+    }
+
+    #[test]
+    fn source_may_come_in_pieces_that_are_not_utf8() {
+        assert_overrun_is_caught(&host(), "source_in_pieces");
+    }
+
+    #[test]
+    fn syntax_error_gives_the_drivers_status_and_log() {
+        let host = host();
+        let plain = host.plain("syntax_error");
+        assert!(plain.starts_with("status -11\n"), "{plain}");
+        host.check("syntax_error").finds(&[]).checks_all(0).prints(&plain);
+    }
+
+    #[test]
+    fn the_drivers_macros_choose_the_branches() {
+        let host = host();
+        host.check("driver_macros").finds(&[]).checks_all(2).prints(&host.plain("driver_macros"));
+    }
+
+    #[test]
+    fn headers_may_vanish_after_the_build() {
+        let finding = "out-of-bounds object=out at=put.h:2";
+        host().check("header_deleted_after_build").finds(&[finding]).prints(CONTAINED);
+    }
+
+    #[test]
+    fn bounds_follow_a_call_across_units() {
+        assert_overrun_is_caught(&host(), "call_across_units");
+    }
+
+    #[test]
+    fn bounds_follow_a_call_into_a_library() {
+        assert_overrun_is_caught(&host(), "call_into_library");
+    }
+
+    #[test]
+    fn a_rebuild_takes_the_new_options() {
+        host().check("rebuild").finds(&[OVERRUN]).checks_all(2).prints("5 0\n6 0\n");
+    }
+
+    #[test]
+    fn a_launch_inside_the_build_callback_is_checked() {
+        assert_overrun_is_caught(&host(), "launch_in_build_callback");
+    }
+
+    #[test]
+    fn queries_and_errors_show_no_twin() {
+        let host = host();
+        host.check("queries").finds(&[]).checks_all(2).prints(&host.plain("queries"));
+    }
+
+    /// On a device without such variables, this only shows that the build is refused as before.
+    #[test]
+    fn skipped_kernels_share_program_scope_variables() {
+        let (host, scenario) = (host(), "program_scope_variables");
+        let plain = host.plain(scenario);
+        assert!(["7 0\n", "refused\n"].contains(&plain.as_str()), "{plain}");
+        host.check(scenario).finds(&[]).prints(&plain);
+        host.check_with(&["--skip-kernel", "count"], scenario).finds(&[]).prints(&plain);
+    }
+}
+
+mod binaries {
+    use super::*;
+
+    fn saved_without_clsan() -> Host {
+        let host = Host::new("binaries");
+        host.plain("save");
+        host
+    }
+
+    fn saved_under_clsan() -> Host {
+        let host = Host::new("binaries");
+        host.check("save").finds(&[]).checks_all(1);
+        host
+    }
+
+    #[test]
+    fn the_application_gets_its_own_binary() {
+        assert_eq!(saved_under_clsan().plain("load"), NOT_CONTAINED);
+    }
+
+    #[test]
+    fn a_known_binary_is_checked_in_a_later_process() {
+        assert_overrun_is_caught(&saved_under_clsan(), "load");
+    }
+
+    #[test]
+    fn an_unknown_binary_runs_unchecked_with_advice() {
+        let run = saved_without_clsan().check("load");
+        run.finds(&["unchecked kernel=fill"]).leaves_unchecked(1).prints(NOT_CONTAINED);
+        run.mentions("--reject-binaries");
+    }
+
+    #[test]
+    fn an_unknown_binary_is_an_error_when_strict() {
+        saved_without_clsan().check_with(&["--strict"], "load").finds(&["unchecked error"]);
+    }
+
+    #[test]
+    fn a_rejected_binary_makes_the_application_rebuild() {
+        let run = saved_without_clsan().check_with(&["--reject-binaries"], "load");
+        run.finds(&[OVERRUN]).checks_all(2).prints("rebuilding\n1 0\n1 0\n");
+    }
+}
+
+mod memory {
+    use super::*;
+
+    fn host() -> Host {
+        Host::new("memory")
+    }
+
+    #[test]
+    fn an_svm_argument_may_reach_back_to_the_start_of_its_allocation() {
+        host().check("interior_pointer").finds(&[]).checks_all(1).prints("1 1 1 1\n");
+    }
+
+    #[test]
+    fn an_svm_argument_ends_with_its_allocation() {
+        let finding = "out-of-bounds mode=write object-size=16 count=1 work-item=4,0,0";
+        host().check("interior_pointer_overrun").finds(&[finding]).prints("1 1 1 1\n");
+    }
+
+    #[test]
+    fn a_stored_svm_pointer_is_checked_against_its_allocation() {
+        host().check("stored_pointer").finds(&[OVERRUN]).checks_all(2).prints("1 1 1 1\n");
+    }
+
+    #[test]
+    fn an_svm_argument_is_dead_after_free() {
+        host().check("argument_freed").finds(&["use-after-release count=4"]).checks_all(2);
+    }
+
+    #[test]
+    fn a_stored_svm_pointer_is_dead_after_free() {
+        host().check("stored_pointer_freed").finds(&["use-after-release count=4"]).checks_all(2);
+    }
+
+    #[test]
+    fn one_buffer_may_fill_two_arguments() {
+        let finding = "out-of-bounds object=to offset=16";
+        host().check("one_buffer_in_two_arguments").finds(&[finding]).prints("4 0\n");
+    }
+
+    /// PoCL 3 cannot launch with such an image, so there only the buffer's half of this is tested.
+    #[test]
+    fn a_buffer_and_an_image_made_from_it_have_their_own_bounds() {
+        let in_buffer = "out-of-bounds object=out object-size=128 count=1";
+        let in_image = "out-of-bounds space=image object=image count=1";
+        let checked = host().check("image_from_buffer");
+        match checked.run.stdout.as_str() {
+            "image not launched\n" => checked.finds(&[in_buffer]).checks_all(1),
+            _ => checked.finds(&[in_buffer, in_image]).checks_all(2).prints("2 1\n"),
+        };
+    }
+
+    #[test]
+    fn a_reused_handle_is_a_new_object() {
+        let finding = "out-of-bounds kernel=twice object-size=16 count=4";
+        host().check("reused_handles").finds(&[finding]).checks_all(8);
+    }
+}
+
+mod execution {
+    use super::*;
+
+    fn host() -> Host {
+        Host::new("execution")
+    }
+
+    fn host_with_two_devices() -> Host {
+        let mut host = host();
+        host.sandbox.set("POCL_DEVICES", "pthread pthread");
+        host
+    }
+
+    #[test]
+    fn threads_keep_their_arguments_apart_and_lose_no_fault() {
+        host().check("threads").finds(&["out-of-bounds object-size=16 count=100"]).checks_all(200);
+    }
+
+    #[test]
+    fn nothing_waits_for_a_launch_that_a_user_event_holds() {
+        host().check("user_event").finds(&[OVERRUN]).checks_all(2).prints(CONTAINED);
+    }
+
+    #[test]
+    fn an_out_of_order_queue_stays_out_of_order() {
+        host().check("out_of_order_queue").finds(&[OVERRUN]).checks_all(2).prints("1 1\n1 0\n");
+    }
+
+    #[test]
+    fn a_launch_inside_an_event_callback_is_checked() {
+        host().check("launch_in_event_callback").finds(&[OVERRUN]).checks_all(2).prints(CONTAINED);
+    }
+
+    #[test]
+    fn a_clone_has_its_own_arguments() {
+        host().check("cloned_kernel").finds(&[OVERRUN]).checks_all(2).prints("1 1\n1 0\n");
+    }
+
+    #[test]
+    fn a_task_is_a_launch() {
+        assert_overrun_is_caught(&host(), "task");
+    }
+
+    #[test]
+    fn hidden_objects_do_not_keep_the_context_alive() {
+        host().check("context_destructor").finds(&[]).checks_all(1).prints("destroyed\n");
+    }
+
+    #[test]
+    fn each_context_is_checked() {
+        let run = host_with_two_devices().check("context_for_each_device");
+        run.finds(&["out-of-bounds count=2"]).checks_all(2).prints(&CONTAINED.repeat(2));
+    }
+
+    #[test]
+    fn each_device_of_a_context_is_checked() {
+        let run = host_with_two_devices().check("devices_in_one_context");
+        run.finds(&["out-of-bounds count=2"]).checks_all(2).prints(&CONTAINED.repeat(2));
+    }
+}
+
+mod filters {
+    use super::*;
+
+    /// Of the launches a, b, a, b, a, b, those with these numbers are checked and no others.
+    #[track_caller]
+    fn assert_chooses(options: &[&str], chosen: &[u64], findings: &[&str]) {
+        let line = |launch| if chosen.contains(&launch) { CONTAINED } else { NOT_CONTAINED };
+        let checked = chosen.len() as u64;
+        let run = Host::new("execution").check_with(options, "alternating_kernels");
+        run.finds(findings).counts(checked, 0, 6 - checked);
+        run.prints(&(1..=6).map(line).collect::<String>());
+    }
+
+    #[test]
+    fn kernel() {
+        assert_chooses(&["--kernel", "*_b"], &[2, 4, 6], &["out-of-bounds kernel=fill_b count=3"]);
+    }
+
+    #[test]
+    fn skip_kernel_overrules_kernel() {
+        let options = ["--kernel", "fill_?", "--skip-kernel", "fill_b"];
+        assert_chooses(&options, &[1, 3, 5], &["out-of-bounds kernel=fill_a count=3"]);
+    }
+
+    #[test]
+    fn launch_skip() {
+        assert_chooses(&["--launch-skip", "5"], &[6], &["out-of-bounds kernel=fill_b count=1"]);
+    }
+
+    #[test]
+    fn launch_count() {
+        assert_chooses(&["--launch-count", "1"], &[1], &["out-of-bounds kernel=fill_a count=1"]);
+    }
+
+    #[test]
+    fn launches_are_counted_among_the_chosen_kernels() {
+        let options = ["--kernel", "fill_a", "--launch-skip", "1", "--launch-count", "1"];
+        assert_chooses(&options, &[3], &["out-of-bounds kernel=fill_a count=1"]);
+    }
+}
+
+mod processes {
+    use super::*;
+
+    fn host() -> Host {
+        Host::new("processes")
+    }
+
+    #[test]
+    fn a_child_process_is_followed() {
+        let findings = ["out-of-bounds kernel=fill count=2", "out-of-bounds kernel=in_child"];
+        host().check("fork_and_exec").finds(&findings).checks_all(3).prints(&CONTAINED.repeat(3));
+    }
+
+    #[test]
+    fn a_fork_leaves_its_parents_launches_alone() {
+        host().check("fork_and_exit").finds(&[OVERRUN]).checks_all(2);
+    }
+
+    #[test]
+    fn a_launch_that_nobody_waits_for_is_reported() {
+        host().check("exit_without_finish").finds(&[OVERRUN]).checks_all(2);
+    }
+
+    #[test]
+    fn a_launch_that_never_runs_is_unchecked() {
+        host().check("exit_with_a_launch_held").finds(&["unchecked"]).counts(1, 1, 0);
+    }
+
+    #[test]
+    fn findings_survive_an_abort() {
+        let run = host().check("abort_after_wait");
+        run.reports(&[OVERRUN]).checks_all(1).exits_with(ABORTED);
+        assert_eq!(run.report.program.signal, Some(libc::SIGABRT));
+        assert_eq!(run.report.program.exit_code, None);
+    }
+}
+
+mod cuda_loader {
+    use super::*;
+
+    #[test]
+    fn clsan_gets_in_without_layers() {
+        assert_overrun_is_caught(&Host::new("programs").with_cuda_loader(), "plain_overrun");
+    }
+
+    #[test]
+    fn callbacks_from_the_driver_are_inside_too() {
+        let host = Host::new("programs").with_cuda_loader();
+        assert_overrun_is_caught(&host, "launch_in_build_callback");
+    }
+
+    #[test]
+    fn a_child_process_is_followed() {
+        let run = Host::new("processes").with_cuda_loader().check("fork_and_exec");
+        run.checks_all(3).prints(&CONTAINED.repeat(3));
+    }
+}
+
+mod faulty_driver {
+    use super::*;
+
+    const RIGHT_SUM: &str = "2\n";
+
+    fn host(fault: &str) -> Host {
+        Host::new("limits").with_driver_fault(fault)
+    }
+
+    #[track_caller]
+    fn assert_falls_back(host: &Host, reason: &str) {
+        let run = host.check("add_twice");
+        run.finds(&["unchecked kernel=add count=2"]).leaves_unchecked(2).prints(RIGHT_SUM);
+        run.mentions(reason);
+    }
+
+    #[test]
+    fn twin_does_not_fit_the_work_group() {
+        assert_falls_back(&host("work-group-size"), "CL_INVALID_WORK_GROUP_SIZE");
+    }
+
+    #[test]
+    fn twin_is_out_of_resources() {
+        assert_falls_back(&host("out-of-resources"), "CL_OUT_OF_RESOURCES");
+    }
+
+    #[test]
+    fn twin_does_not_build() {
+        assert_falls_back(&host("build-fails"), "twin");
+    }
+
+    #[test]
+    fn twin_needs_too_much_local_memory() {
+        assert_falls_back(&host("local-memory"), "local memory");
+    }
+
+    #[test]
+    fn no_room_for_hidden_arguments() {
+        assert_falls_back(&host("parameter-size=32"), "arguments");
+    }
+
+    #[test]
+    fn room_for_two_hidden_pointers_is_enough() {
+        host("parameter-size=48").check("add_twice").finds(&[]).checks_all(2).prints(RIGHT_SUM);
+    }
+
+    #[test]
+    fn a_twin_that_crashes_the_compiler_is_owned_up_to_and_not_built_again() {
+        let host = host("build-aborts");
+        let crash = host.check("add_twice");
+        crash.reports(&["unchecked kernel=add"]).exits_with(ABORTED).mentions("twin");
+        let saved = support::files_under(&host.sandbox.path().join("cache"), &["cl"]);
+        let [saved] = saved.as_slice() else { panic!("expected one saved twin: {saved:?}") };
+        assert!(fs::read_to_string(saved).unwrap().contains("__clsan_log"));
+        crash.mentions(saved.to_str().unwrap());
+
+        assert_falls_back(&host, "crashed");
+    }
+}

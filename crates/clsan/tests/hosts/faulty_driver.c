@@ -1,0 +1,136 @@
+// An ICD that is PoCL with one fault, since PoCL itself enforces few limits and seldom crashes.
+//
+// REAL_DRIVER names PoCL's library. DRIVER_FAULT is one of these, and only twins suffer from it:
+//
+//   work-group-size, out-of-resources   launches are refused with that status
+//   build-fails, build-aborts           in clBuildProgram
+//   local-memory                        kernels need more than any device has; launching one aborts
+//   parameter-size=N                    arguments may take N bytes, and launches with more are refused
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { MAX_ARGUMENTS = 64 };
+
+static cl_icd_dispatch real;
+static void *(*real_look_up)(const char *);
+static const char *fault;
+static size_t parameter_limit;
+// The tests have one twin kernel at a time.
+static size_t twin_argument_sizes[MAX_ARGUMENTS];
+
+static bool fault_is(const char *name) {
+    return strcmp(fault, name) == 0;
+}
+
+static void crash(void) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    abort();
+}
+
+static bool is_twin_program(cl_program program) {
+    size_t size = 0;
+    real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    char *source = calloc(size + 1, 1);
+    real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL);
+    bool is_twin = strstr(source, "__clsan_log");
+    free(source);
+    return is_twin;
+}
+
+static bool is_twin(cl_kernel kernel) {
+    cl_program program;
+    return real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL) == CL_SUCCESS &&
+           is_twin_program(program);
+}
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                            void (*notify)(cl_program, void *), void *data) {
+    if (is_twin_program(program)) {
+        if (fault_is("build-aborts")) crash();
+        if (fault_is("build-fails")) return CL_BUILD_PROGRAM_FAILURE;
+    }
+    return real.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *needed) {
+    cl_int status = real.clGetDeviceInfo(device, name, size, value, needed);
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_MAX_PARAMETER_SIZE && parameter_limit)
+        *(size_t *)value = parameter_limit;
+    return status;
+}
+
+static cl_int get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                                  void *value, size_t *needed) {
+    cl_int status = real.clGetKernelWorkGroupInfo(kernel, device, name, size, value, needed);
+    if (status == CL_SUCCESS && value && name == CL_KERNEL_LOCAL_MEM_SIZE && fault_is("local-memory") && is_twin(kernel))
+        *(cl_ulong *)value = (cl_ulong)1 << 40;
+    return status;
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    if (index < MAX_ARGUMENTS && is_twin(kernel)) twin_argument_sizes[index] = size;
+    return real.clSetKernelArg(kernel, index, size, value);
+}
+
+static bool are_arguments_too_large(void) {
+    size_t total = 0;
+    for (int i = 0; i < MAX_ARGUMENTS; i++) total += twin_argument_sizes[i];
+    return parameter_limit && total > parameter_limit;
+}
+
+static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                             const size_t *global, const size_t *local, cl_uint count, const cl_event *wait_list,
+                             cl_event *event) {
+    if (is_twin(kernel)) {
+        if (fault_is("work-group-size")) return CL_INVALID_WORK_GROUP_SIZE;
+        if (fault_is("out-of-resources") || are_arguments_too_large()) return CL_OUT_OF_RESOURCES;
+        // As PoCL does.
+        if (fault_is("local-memory")) crash();
+    }
+    return real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, wait_list, event);
+}
+
+static void make_writable(void *start, size_t size) {
+    size_t into_page = (uintptr_t)start % sysconf(_SC_PAGESIZE);
+    if (mprotect((char *)start - into_page, into_page + size, PROT_READ | PROT_WRITE)) crash();
+}
+
+static void load_and_patch(void) {
+    fault = getenv("DRIVER_FAULT");
+    sscanf(fault, "parameter-size=%zu", &parameter_limit);
+    void *driver = dlopen(getenv("REAL_DRIVER"), RTLD_NOW);
+    if (!driver) {
+        fprintf(stderr, "%s\n", dlerror());
+        crash();
+    }
+    real_look_up = dlsym(driver, "clGetExtensionFunctionAddress");
+    cl_int (*get_platforms)(cl_uint, cl_platform_id *, cl_uint *) = real_look_up("clIcdGetPlatformIDsKHR");
+    cl_platform_id platform;
+    if (get_platforms(1, &platform, NULL) != CL_SUCCESS) crash();
+
+    // A handle starts with its table, and PoCL has one table for all handles.
+    cl_icd_dispatch *table = *(cl_icd_dispatch **)platform;
+    real = *table;
+    make_writable(table, sizeof *table);
+    table->clBuildProgram = build_program;
+    table->clGetDeviceInfo = get_device_info;
+    table->clGetKernelWorkGroupInfo = get_work_group_info;
+    table->clSetKernelArg = set_argument;
+    table->clEnqueueNDRangeKernel = enqueue_kernel;
+}
+
+void *clGetExtensionFunctionAddress(const char *name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_and_patch);
+    return real_look_up(name);
+}

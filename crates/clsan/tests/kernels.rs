@@ -1,0 +1,128 @@
+//! Runs each `kernels/TOPIC/NAME.cl` under clsan, on the first device of the first platform.
+//!
+//! A case is one file. Its comments say how to launch it and what must come of that:
+//!
+//! ```text
+//! // buffer: in int[4] iota read-only
+//! // buffer: out int[4]
+//! // launch: shift(in, out, 1) global=4
+//! // result: out = 1 2 3 0
+//! kernel void shift(global const int *in, global int *out, int by) {
+//!     size_t i = get_global_id(0);
+//!     out[i] = in[i + by]; // expect: out-of-bounds object=in offset=16 work-item=3,0,0
+//! }
+//! ```
+//!
+//! | Directive | Meaning |
+//! |---|---|
+//! | `options: TEXT` | The build options |
+//! | `needs: FEATURE...` | `generic`, `globals` or `subgroups`. On a device without, the case is listed as `compile only`, and clang compiles its twin |
+//! | `buffer: NAME TYPE[N] [FLAG] [iota \| = VALUE...]` | `TYPE` is `uchar`, `ushort`, `int`, `long` or `float`; `FLAG` is `read-only` or `write-only`. It holds zeros, or 0, 1, 2..., or the values over and over |
+//! | `buffer: NAME TYPE[N] [FLAG] inside PARENT BYTE_OFFSET` | A sub-buffer |
+//! | `image: NAME SHAPE SIZE` | `1d`, `2d`, `3d`, `1d-array` or `2d-array`, with a size like `4x2`. Float RGBA; every channel of texel n is n + 1 |
+//! | `launch: KERNEL(ARGUMENT, ...) [global=8x2] [local=4x1] [offset=16x0]` | One work-item and one group, unless said. Launches run in order |
+//! | `expect: KIND [SEVERITY] [FIELD=VALUE]...` | A finding on this line, or `at=FILE:LINE`. `;` separates several. `support/report.rs` lists the fields |
+//! | `result: NAME = VALUE...` | A buffer at the end, or an image's red channel. `0*3` is `0 0 0` |
+//!
+//! An argument is a name, `null`, `local[BYTES]`, an int (`3`), a long (`3L`), a float (`3.0f`) or
+//! `sampler[MODE]`. `MODE` is `none`, `clamp`, `edge` or `repeat`, then perhaps `+normalized` and
+//! `+linear`.
+//!
+//! A case passes if clsan reports exactly the marked findings, checks every launch, exits with the
+//! right status and leaves the given results. A case that expects no error must also leave every
+//! buffer just as it does without clsan.
+//!
+//! `kernels/host.c` carries out the directives. To try a case by hand, in its folder:
+//! `clsan run -- TARGET/tmp/kernel-host NAME.cl`.
+
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use support::case::Case;
+use support::sandbox::{CLSAN, CheckedRun, Sandbox};
+use support::tools;
+
+static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
+    // Another test process may be running the last one, so it is replaced in one step.
+    let sandbox = Sandbox::new();
+    let fresh = sandbox.path().join("kernel-host");
+    tools::compile_c(&support::tests_folder().join("kernels/host.c"), &fresh, &["-lOpenCL"]);
+    let host = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernel-host");
+    fs::rename(fresh, &host).unwrap();
+    host
+});
+
+fn main() {
+    let arguments = Arguments::from_args();
+    let root = support::tests_folder().join("kernels");
+    let features = Sandbox::new().output_of(&*HOST, &["--features"]);
+    let trial = |path: PathBuf| {
+        let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
+        let case = Case::read(&path);
+        if case.needs.iter().all(|need| device_has(&features, need)) {
+            Trial::test(name, move || run(&case))
+        } else {
+            Trial::test(name, move || compile_twin(&case)).with_kind("compile only")
+        }
+    };
+    let trials = support::files_under(&root, &["cl"]).into_iter().map(trial).collect();
+    libtest_mimic::run(&arguments, trials).exit();
+}
+
+fn device_has(features: &str, need: &str) -> bool {
+    let feature = match need {
+        "generic" => "__opencl_c_generic_address_space",
+        "globals" => "__opencl_c_program_scope_global_variables",
+        "subgroups" => "__opencl_c_subgroups",
+        _ => panic!("a case cannot need `{need}`"),
+    };
+    features.lines().any(|line| line == feature)
+}
+
+fn sandbox_for(case: &Case) -> Sandbox {
+    let mut sandbox = Sandbox::with_shared_cache();
+    sandbox.work_in(&case.folder);
+    sandbox
+}
+
+fn run(case: &Case) -> Result<(), Failed> {
+    let sandbox = sandbox_for(case);
+    let CheckedRun { run, report } = sandbox.check(&[], &HOST, &[&case.file_name]);
+
+    let mut problems = report.differences(&case.findings);
+    if report.program.exit_code != Some(0) {
+        problems.push(format!("the host failed: {:?}", report.program));
+    } else if run.status != i32::from(case.has_errors()) {
+        problems.push(format!("wrong exit status {}", run.status));
+    }
+    if (report.launches.checked(), report.launches.total) != (case.launches, case.launches) {
+        problems.push(format!("expected {} checked: {:?}", case.launches, report.launches));
+    }
+    let is_printed = |result: &&String| run.stdout.lines().any(|line| line == *result);
+    let missed = case.results.iter().filter(|result| !is_printed(result));
+    problems.extend(missed.map(|result| format!("expected the result {result}")));
+    if !case.has_errors() {
+        let plain = sandbox.output_of(&*HOST, &[&case.file_name]);
+        if plain != run.stdout {
+            problems.push(format!("without clsan the results differ:\n{plain}"));
+        }
+    }
+
+    if problems.is_empty() { Ok(()) } else { Err(format!("{}\n{run}", problems.join("\n")).into()) }
+}
+
+fn compile_twin(case: &Case) -> Result<(), Failed> {
+    let sandbox = sandbox_for(case);
+    let twin = sandbox.path().join("twin.cl");
+    let (twin, standard) = (twin.to_str().unwrap(), "-cl-std=CL2.0");
+    sandbox.output_of(CLSAN, &["instrument", standard, &case.file_name, "-o", twin]);
+    assert!(fs::read_to_string(twin)?.contains("__clsan_log"), "the twin has no checks");
+    let to_ir = ["--target=spir64", "-S", "-emit-llvm", "-o", "/dev/null"];
+    let language = [standard, "-Xclang", "-finclude-default-header"];
+    sandbox.output_of(tools::clang(), &[&to_ir[..], &language, &[twin]].concat());
+    Ok(())
+}

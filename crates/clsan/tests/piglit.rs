@@ -1,0 +1,68 @@
+//! piglit's OpenCL C tests must give the same results with and without clsan, all launches checked.
+//!
+//! An evenly spaced sample runs by default, and `CLSAN_CORPUS=all` runs every test. They come from
+//! the `piglit` package. Some of them fail on some drivers, and some do access memory out of
+//! bounds, so neither a pass nor silence is required.
+
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use support::sandbox::{CheckedRun, Sandbox};
+
+const SAMPLE_SIZE: usize = 20;
+
+fn main() {
+    let arguments = Arguments::from_args();
+    let piglit = installed_piglit();
+    let root = piglit.join("tests/cl/program/execute");
+    let tests = support::files_under(&root, &["cl", "program_test"]);
+    assert!(tests.len() >= SAMPLE_SIZE, "too few tests in {}", root.display());
+    let is_complete = env::var_os("CLSAN_CORPUS").is_some_and(|corpus| corpus == "all");
+    let stride = if is_complete { 1 } else { tests.len() / SAMPLE_SIZE };
+
+    let trial = |test: PathBuf| {
+        let name = test.strip_prefix(&root).unwrap().display().to_string();
+        let tester = piglit.join("bin/cl-program-tester");
+        Trial::test(name, move || compare(&tester, &test))
+    };
+    libtest_mimic::run(&arguments, tests.into_iter().step_by(stride).map(trial).collect()).exit();
+}
+
+/// Debian keeps it in the folder of the machine's architecture.
+fn installed_piglit() -> PathBuf {
+    fs::read_dir("/usr/lib")
+        .unwrap()
+        .map(|entry| entry.unwrap().path().join("piglit"))
+        .find(|folder| folder.join("bin/cl-program-tester").exists())
+        .expect("piglit is not installed: run `cargo xtask setup`")
+}
+
+fn compare(tester: &Path, test: &Path) -> Result<(), Failed> {
+    let (sandbox, arguments) = (Sandbox::with_shared_cache(), [test.to_str().unwrap()]);
+    let plain = sandbox.run(tester, &arguments);
+    let CheckedRun { run, report } = sandbox.check(&[], tester, &arguments);
+
+    let started = plain.stdout.matches("Running the kernel...").count() as u64;
+    let problem = if verdicts(&plain.stdout).is_empty() {
+        "piglit gives no verdict even without clsan".into()
+    } else if verdicts(&run.stdout) != verdicts(&plain.stdout) {
+        "the results differ".into()
+    } else if report.program.exit_code != Some(plain.status) {
+        format!("the tester ended differently: {:?}", report.program)
+    } else if report.launches.checked() != report.launches.total {
+        format!("not every launch was checked: {:?}", report.launches)
+    } else if plain.status == 0 && report.launches.total != started {
+        format!("piglit made {started} launches: {:?}", report.launches)
+    } else {
+        return Ok(());
+    };
+    Err(format!("{problem}\n=== without clsan\n{plain}=== with clsan\n{run}").into())
+}
+
+/// One for each subtest, and one for the whole.
+fn verdicts(output: &str) -> Vec<&str> {
+    output.lines().filter(|line| line.starts_with("PIGLIT:")).collect()
+}

@@ -1,0 +1,130 @@
+//! The programs in `hosts/`, and assertions about their runs.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::report::Pattern;
+use super::sandbox::{CheckedRun, Sandbox};
+use super::tools;
+
+pub struct Host {
+    pub sandbox: Sandbox,
+    program: PathBuf,
+}
+
+impl Host {
+    /// Compiles `hosts/NAME.c`. clsan's cache starts empty, and lasts as long as the host.
+    pub fn new(name: &str) -> Self {
+        let sandbox = Sandbox::new();
+        let program = sandbox.path().join(name);
+        tools::compile_c(&source(name), &program, &["-lOpenCL"]);
+        Self { sandbox, program }
+    }
+
+    /// Makes `hosts/faulty_driver.c` the only driver.
+    pub fn with_driver_fault(mut self, fault: &str) -> Self {
+        let vendors = self.sandbox.path().join("vendors/");
+        let library = self.sandbox.path().join("libfaulty.so");
+        tools::compile_c(&source("faulty_driver"), &library, &["-shared", "-fPIC", "-ldl"]);
+        fs::create_dir(&vendors).unwrap();
+        fs::write(vendors.join("faulty.icd"), format!("{}\n", library.display())).unwrap();
+        self.sandbox.set("OCL_ICD_VENDORS", vendors);
+        self.sandbox.set("REAL_DRIVER", pocl_library());
+        self.sandbox.set("DRIVER_FAULT", fault);
+        self
+    }
+
+    /// Puts CUDA's loader, which knows no layers, in the place of the system's.
+    pub fn with_cuda_loader(mut self) -> Self {
+        let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let folder = workspace.join("target/test-tools/cuda-loader");
+        assert!(folder.join("libOpenCL.so.1").exists(), "no CUDA loader: run `cargo xtask setup`");
+        self.sandbox.set("LD_LIBRARY_PATH", folder);
+        let libraries = self.sandbox.output_of("ldd", &[self.program.to_str().unwrap()]);
+        assert!(libraries.contains("cuda-loader/libOpenCL.so.1"), "not in use:\n{libraries}");
+        self
+    }
+
+    /// The standard output of a run without clsan.
+    pub fn plain(&self, scenario: &str) -> String {
+        self.sandbox.output_of(&self.program, &[scenario])
+    }
+
+    pub fn check(&self, scenario: &str) -> CheckedRun {
+        self.check_with(&[], scenario)
+    }
+
+    pub fn check_with(&self, options: &[&str], scenario: &str) -> CheckedRun {
+        self.sandbox.check(options, &self.program, &[scenario])
+    }
+}
+
+fn source(name: &str) -> PathBuf {
+    super::tests_folder().join(format!("hosts/{name}.c"))
+}
+
+fn pocl_library() -> String {
+    let vendors = env::var_os("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into());
+    let entry = fs::read_to_string(Path::new(&vendors).join("pocl.icd"));
+    entry.expect("PoCL is not installed: run `cargo xtask setup`").trim().into()
+}
+
+impl CheckedRun {
+    /// The program succeeded, clsan found just these, and its exit status says so.
+    #[track_caller]
+    pub fn finds(&self, patterns: &[&str]) -> &Self {
+        assert_eq!(self.report.program.exit_code, Some(0), "the program failed\n{}", self.run);
+        let has_errors = patterns.iter().any(|text| Pattern::parse(text).is_error());
+        self.reports(patterns).exits_with(has_errors.into())
+    }
+
+    /// clsan found just these, however the program ended.
+    #[track_caller]
+    pub fn reports(&self, patterns: &[&str]) -> &Self {
+        let patterns: Vec<_> = patterns.iter().map(|text| Pattern::parse(text)).collect();
+        let differences = self.report.differences(&patterns);
+        assert!(differences.is_empty(), "{}\n{}", differences.join("\n"), self.run);
+        self
+    }
+
+    #[track_caller]
+    pub fn exits_with(&self, status: i32) -> &Self {
+        assert_eq!(self.run.status, status, "{}", self.run);
+        self
+    }
+
+    #[track_caller]
+    pub fn checks_all(&self, launches: u64) -> &Self {
+        self.counts(launches, 0, 0)
+    }
+
+    #[track_caller]
+    pub fn leaves_unchecked(&self, launches: u64) -> &Self {
+        self.counts(0, launches, 0)
+    }
+
+    #[track_caller]
+    pub fn counts(&self, checked: u64, unchecked: u64, skipped: u64) -> &Self {
+        let launches = &self.report.launches;
+        assert_eq!(
+            [launches.checked(), launches.unchecked, launches.skipped, launches.total],
+            [checked, unchecked, skipped, checked + unchecked + skipped],
+            "checked, unchecked, skipped and total launches\n{}",
+            self.run
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(&self, stdout: &str) -> &Self {
+        assert_eq!(self.run.stdout, stdout, "{}", self.run);
+        self
+    }
+
+    /// The report on the terminal has these words.
+    #[track_caller]
+    pub fn mentions(&self, words: &str) -> &Self {
+        assert!(self.run.stderr.contains(words), "no mention of `{words}`\n{}", self.run);
+        self
+    }
+}

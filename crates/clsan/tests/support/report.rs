@@ -1,0 +1,173 @@
+//! The JSON report, as a user's script would read it. On purpose it shares no types with clsan.
+
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+pub struct Report {
+    pub program: Program,
+    pub launches: Launches,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Program {
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Launches {
+    pub total: u64,
+    pub proved: u64,
+    pub instrumented: u64,
+    pub unchecked: u64,
+    pub skipped: u64,
+}
+
+impl Launches {
+    pub fn checked(&self) -> u64 {
+        self.proved + self.instrumented
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Finding {
+    pub kind: String,
+    pub severity: String,
+    pub message: String,
+    pub kernel: Option<String>,
+    pub location: Option<Location>,
+    pub count: u64,
+    pub access: Option<Access>,
+    pub work_item: Option<WorkItem>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Access {
+    pub mode: String,
+    pub space: String,
+    pub object: Option<String>,
+    pub offset: Option<i64>,
+    pub size: Option<u64>,
+    pub object_size: Option<u64>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct WorkItem {
+    pub global: [u64; 3],
+    pub local: [u64; 3],
+    pub group: [u64; 3],
+}
+
+/// What [`Finding::field`] knows.
+const FIELDS: [&str; 14] = [
+    "severity",
+    "at",
+    "column",
+    "kernel",
+    "mode",
+    "space",
+    "object",
+    "offset",
+    "size",
+    "object-size",
+    "count",
+    "work-item",
+    "local-id",
+    "group",
+];
+
+impl Finding {
+    fn field(&self, name: &str) -> Option<String> {
+        let (location, access) = (self.location.as_ref(), self.access.as_ref());
+        let ids = |[x, y, z]: [u64; 3]| format!("{x},{y},{z}");
+        Some(match name {
+            "severity" => self.severity.clone(),
+            "at" => format!("{}:{}", location?.file.rsplit('/').next()?, location?.line),
+            "column" => location?.column.to_string(),
+            "kernel" => self.kernel.clone()?,
+            "mode" => access?.mode.clone(),
+            "space" => access?.space.clone(),
+            "object" => access?.object.clone()?,
+            "offset" => access?.offset?.to_string(),
+            "size" => access?.size?.to_string(),
+            "object-size" => access?.object_size?.to_string(),
+            "count" => self.count.to_string(),
+            "work-item" => ids(self.work_item.as_ref()?.global),
+            "local-id" => ids(self.work_item.as_ref()?.local),
+            "group" => ids(self.work_item.as_ref()?.group),
+            _ => panic!("`{name}` is not one of {FIELDS:?}"),
+        })
+    }
+
+    /// In the notation of [`Pattern`].
+    fn describe(&self) -> String {
+        let pair = |name: &&str| Some(format!("{name}={}", self.field(name)?));
+        let fields: Vec<_> = FIELDS.iter().filter_map(pair).collect();
+        format!("{} {} ({})", self.kind, fields.join(" "), self.message)
+    }
+}
+
+/// An expected finding: `KIND [SEVERITY] [FIELD=VALUE]...`, such as `out-of-bounds object=out`.
+///
+/// The severity is `note` for `unchecked` and otherwise `error`, unless it is given. Fields that
+/// are left out may have any value.
+pub struct Pattern {
+    text: String,
+    kind: String,
+    severity: String,
+    fields: Vec<(String, String)>,
+}
+
+impl Pattern {
+    pub fn parse(text: &str) -> Self {
+        let mut words = text.split_whitespace();
+        let kind = words.next().expect("an expectation starts with a kind");
+        let mut severity = if kind == "unchecked" { "note" } else { "error" };
+        let mut fields = Vec::new();
+        for word in words {
+            match word.split_once('=') {
+                Some((name, value)) => {
+                    assert!(FIELDS.contains(&name), "`{name}` is not one of {FIELDS:?}");
+                    fields.push((name.to_owned(), value.to_owned()));
+                }
+                None => severity = word,
+            }
+        }
+        Self { text: text.trim().into(), kind: kind.into(), severity: severity.into(), fields }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == "error"
+    }
+
+    fn matches(&self, finding: &Finding) -> bool {
+        finding.kind == self.kind
+            && finding.severity == self.severity
+            && self.fields.iter().all(|(name, value)| finding.field(name).as_ref() == Some(value))
+    }
+}
+
+impl Report {
+    /// Pairs each pattern with one finding, and describes what is left over on either side.
+    pub fn differences(&self, expected: &[Pattern]) -> Vec<String> {
+        let mut unclaimed: Vec<_> = self.findings.iter().collect();
+        let mut differences = Vec::new();
+        for pattern in expected {
+            match unclaimed.iter().position(|finding| pattern.matches(finding)) {
+                Some(index) => _ = unclaimed.remove(index),
+                None => differences.push(format!("missing: {}", pattern.text)),
+            }
+        }
+        let unexpected = |finding: &Finding| format!("unexpected: {}", finding.describe());
+        differences.extend(unclaimed.into_iter().map(unexpected));
+        differences
+    }
+}
