@@ -1,4 +1,4 @@
-//! Solves for [`Origins`]: runs over the program until no cell changes.
+//! Solves for [`Origins`]: evaluates the program's expressions until no cell changes.
 //!
 //! Each object has one cell, for everything ever stored anywhere in it, and each function has one
 //! for its results. Order and call sites are ignored, which loses precision and nothing else.
@@ -10,11 +10,19 @@ use clsan_lang::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::worklist::Worklist;
 use crate::{External, Object, ObjectId, Origin, Origins, Reach, places};
 
 pub(crate) fn solve(program: &Program, reach: &Reach, aligned_arguments: bool) -> Origins {
+    let globals = program.variables.iter().filter(|(_, v)| v.storage == Storage::ProgramScope);
+    let mut tasks: Vec<_> = globals.map(|(id, _)| (None, Task::Initialize(id))).collect();
+    for &function in &reach.functions {
+        let Some(definition) = &program[function].definition else { continue };
+        each_task(program, definition.body, &mut |task| tasks.push((Some(function), task)));
+    }
     let (facts, contents, results) = Default::default();
-    let mut flow = Flow { program, reach, facts, contents, results, function: None, changed: true };
+    let work = Worklist::new(tasks.len());
+    let mut flow = Flow { program, reach, facts, contents, results, function: None, work };
     for definition in reach.kernels.iter().filter_map(|&kernel| program[kernel].definition.as_ref())
     {
         definition
@@ -22,23 +30,41 @@ pub(crate) fn solve(program: &Program, reach: &Reach, aligned_arguments: bool) -
             .iter()
             .for_each(|&parameter| flow.argument(parameter, aligned_arguments));
     }
-    while std::mem::take(&mut flow.changed) {
-        flow.facts.lost.clear();
-        flow.function = None;
-        for (variable, _) in
-            program.variables.iter().filter(|(_, v)| v.storage == Storage::ProgramScope)
-        {
-            flow.initialize(variable);
-        }
-        for &function in &reach.functions {
-            flow.function = Some(function);
-            program[function]
-                .definition
-                .iter()
-                .for_each(|definition| flow.statement(definition.body));
-        }
+    while let Some(next) = flow.work.start_next() {
+        let (function, task) = tasks[next];
+        flow.function = function;
+        flow.run(task);
     }
     flow.facts
+}
+
+/// A piece of a function that is evaluated as a whole.
+#[derive(Clone, Copy)]
+enum Task<'a> {
+    Initialize(VariableId),
+    Evaluate(ExprId),
+    Return(ExprId),
+    Asm { outputs: &'a [ExprId], inputs: &'a [ExprId] },
+}
+
+fn each_task<'a>(program: &'a Program, stmt: StmtId, visit: &mut dyn FnMut(Task<'a>)) {
+    match &program[stmt].kind {
+        StmtKind::Declaration(variables) => {
+            variables.iter().for_each(|&id| visit(Task::Initialize(id)))
+        }
+        &StmtKind::Return(Some(value)) => visit(Task::Return(value)),
+        StmtKind::Asm { outputs, inputs } => visit(Task::Asm { outputs, inputs }),
+        _ => program.each_child(stmt, |child| match child {
+            Node::Expr(expr) => visit(Task::Evaluate(expr)),
+            Node::Stmt(stmt) => each_task(program, stmt, visit),
+        }),
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Cell {
+    Contents(ObjectId),
+    Results(FunctionId),
 }
 
 struct Flow<'a> {
@@ -49,7 +75,7 @@ struct Flow<'a> {
     results: FxHashMap<FunctionId, Origin>,
     /// `None` in an initializer that is computed before any kernel runs.
     function: Option<FunctionId>,
-    changed: bool,
+    work: Worklist<Cell>,
 }
 
 fn outside_data() -> Origin {
@@ -130,7 +156,9 @@ impl Flow<'_> {
         // Only a work-item's own stores are watched for stray pointers.
         let is_private = self.space_of(self.facts.object(object)) == Space::Private;
         let value = if is_private { value } else { strayed(value) };
-        self.changed |= self.contents[object.0 as usize].absorb(&value);
+        if self.contents[object.0 as usize].absorb(&value) {
+            self.work.note_change(Cell::Contents(object));
+        }
     }
 
     fn store(&mut self, address: &Origin, value: &Origin) {
@@ -139,10 +167,11 @@ impl Flow<'_> {
         }
     }
 
-    fn load(&self, address: &Origin, ty: Type) -> Origin {
+    fn load(&mut self, address: &Origin, ty: Type) -> Origin {
         let mut value = if address.may_be_external() { outside_data() } else { Origin::default() };
         value.is_opaque = address.is_opaque;
-        for object in address.objects.iter() {
+        for &object in address.objects.iter() {
+            self.work.note_read(Cell::Contents(object));
             value.absorb(&self.contents[object.0 as usize]);
         }
         let types = &self.program.types;
@@ -153,24 +182,28 @@ impl Flow<'_> {
     }
 
     fn statement(&mut self, stmt: StmtId) {
-        match self.program[stmt].kind {
-            StmtKind::Declaration(ref variables) => {
-                variables.iter().for_each(|&id| self.initialize(id))
-            }
-            StmtKind::Return(Some(value)) => {
+        each_task(self.program, stmt, &mut |task| self.run(task));
+    }
+
+    fn run(&mut self, task: Task) {
+        match task {
+            Task::Initialize(variable) => self.initialize(variable),
+            Task::Evaluate(expr) => drop(self.value(expr)),
+            Task::Return(value) => {
                 let value = self.value(value);
-                if let Some(function) = self.function {
-                    self.changed |= self.results.entry(function).or_default().absorb(&value);
+                if let Some(function) = self.function
+                    && self.results.entry(function).or_default().absorb(&value)
+                {
+                    self.work.note_change(Cell::Results(function));
                 }
             }
-            StmtKind::Asm { ref outputs, ref inputs } => {
+            Task::Asm { outputs, inputs } => {
                 let result = self.unseen_code(inputs);
                 for &output in outputs {
                     let address = self.address(output);
                     self.store(&address, &result);
                 }
             }
-            _ => drop(self.children(stmt.into())),
         }
     }
 
@@ -266,7 +299,7 @@ impl Flow<'_> {
         if !matches!(self.program.kind_of(expr), Kind::Pointer(_)) {
             return origin;
         }
-        self.facts.lost.push(expr);
+        self.facts.lost.insert(expr);
         // An empty set may only be waiting for a later pass.
         let is_searched =
             origin.objects.len() > 1 || origin.external == External::Maybe || origin.is_opaque;
@@ -410,6 +443,7 @@ impl Flow<'_> {
                     .iter()
                     .zip(values)
                     .for_each(|(&parameter, value)| self.bind(parameter, value));
+                self.work.note_read(Cell::Results(function));
                 self.results.get(&function).cloned().unwrap_or_default()
             }
             Callee::Builtin(_, builtin) => self.builtin(expr, builtin.effect, arguments),

@@ -12,6 +12,7 @@ mod loops;
 mod origins;
 pub mod places;
 mod reach;
+mod worklist;
 
 pub use loops::{Runaway, runaway_loops};
 pub use origins::{External, Object, ObjectId, Origin, Origins};

@@ -31,24 +31,22 @@ pub fn runaway_loops(program: &Program, reach: &Reach) -> FxHashMap<StmtId, Runa
     };
     finder.find_loaded_variables();
     let mut found = FxHashMap::default();
-    for definition in
-        reach.functions.iter().filter_map(|&function| program[function].definition.as_ref())
-    {
+    for &function in &reach.functions {
+        let Some(definition) = &program[function].definition else { continue };
         let mut labels = FxHashSet::default();
         for stmt in program.stmts_in(definition.body) {
-            let repeated = match &program[stmt].kind {
-                StmtKind::Loop(parts) if !finder.is_counted(parts) => stmt,
-                StmtKind::Goto(label) if labels.contains(label) => definition.body,
+            let is_shared = match &program[stmt].kind {
+                StmtKind::Loop(parts) if !finder.is_counted(parts) => finder.synchronizes(stmt),
+                StmtKind::Goto(label) if labels.contains(label) => {
+                    finder.function_synchronizes(function)
+                }
                 StmtKind::Label(label, _) => {
                     labels.insert(*label);
                     continue;
                 }
                 _ => continue,
             };
-            found.insert(
-                stmt,
-                if finder.synchronizes(repeated) { Runaway::Together } else { Runaway::Alone },
-            );
+            found.insert(stmt, if is_shared { Runaway::Together } else { Runaway::Alone });
         }
     }
     found
@@ -221,18 +219,20 @@ impl Finder<'_> {
                 )
             }
             ExprKind::Call { callee: Callee::Function(callee), .. } => {
-                if let Some(&known) = self.synchronizing.get(&callee) {
-                    return known;
-                }
-                self.synchronizing.insert(callee, false);
-                let found = program[callee]
-                    .definition
-                    .as_ref()
-                    .is_some_and(|callee| self.synchronizes(callee.body));
-                self.synchronizing.insert(callee, found);
-                found
+                self.function_synchronizes(callee)
             }
             _ => false,
         })
+    }
+
+    fn function_synchronizes(&mut self, function: FunctionId) -> bool {
+        if let Some(&known) = self.synchronizing.get(&function) {
+            return known;
+        }
+        self.synchronizing.insert(function, false);
+        let definition = self.program[function].definition.as_ref();
+        let found = definition.is_some_and(|definition| self.synchronizes(definition.body));
+        self.synchronizing.insert(function, found);
+        found
     }
 }

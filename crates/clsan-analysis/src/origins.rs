@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use clsan_lang::{ExprId, Program, VariableId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Reach;
 
@@ -122,7 +122,7 @@ pub struct Origins {
     pub(crate) pointers: FxHashMap<ExprId, Origin>,
     pub(crate) addresses: FxHashMap<ExprId, Origin>,
     /// Pointers that are read from memory or made from integers.
-    pub(crate) lost: Vec<ExprId>,
+    pub(crate) lost: FxHashSet<ExprId>,
 }
 
 impl Origins {

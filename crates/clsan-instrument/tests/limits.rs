@@ -98,6 +98,20 @@ fn shared_definitions_are_visited_once() {
 }
 
 #[test]
+fn origins_follow_long_chains_against_the_order_of_the_text() {
+    let length = 20_000;
+    let declarations: String = (0..length).map(|n| format!("global int *q{n};")).collect();
+    let copies: String = (0..length).map(|n| format!("q{n} = q{};", n + 1)).collect();
+    let body =
+        format!("{declarations} global int *q{length} = p; while (i--) {{ {copies} }} *q0 = 1;");
+    judge_all(&[kernel("copies", "", body)], |unit| {
+        let twin = twin_of(&parse_cleanly(std::slice::from_ref(unit))?, ORDINARY)?;
+        let object = twin.checks[0].object.map(|index| twin.objects[index].name.as_str());
+        if object == Some("p") { Ok(()) } else { Err(format!("the origin is {object:?}")) }
+    });
+}
+
+#[test]
 fn a_macro_that_explodes_is_refused() {
     let wide = format!("#define WIDE(x) {}", "x ".repeat(500));
     judge_all(&[kernel("macro", &wide, "WIDE(WIDE(WIDE(WIDE(;))))".into())], is_refused);
