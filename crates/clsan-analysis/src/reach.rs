@@ -10,14 +10,16 @@ pub struct Reach {
     /// The kernels and all the defined functions that they call, callers mostly first.
     pub functions: Vec<FunctionId>,
     pub called: FxHashSet<FunctionId>,
+    launched: FxHashSet<FunctionId>,
     address_taken: FxHashSet<VariableId>,
 }
 
 impl Reach {
     pub fn of(program: &Program, kernels: &[FunctionId]) -> Self {
         let (called, address_taken) = Default::default();
+        let (functions, launched) = (kernels.into(), kernels.iter().copied().collect());
         let mut reach =
-            Self { kernels: kernels.into(), functions: kernels.into(), called, address_taken };
+            Self { kernels: kernels.into(), functions, called, launched, address_taken };
         let mut next = 0;
         while let Some(&function) = reach.functions.get(next) {
             next += 1;
@@ -30,9 +32,9 @@ impl Reach {
                     ExprKind::Call { callee: Callee::Function(callee), .. } => {
                         let is_new =
                             program[callee].definition.is_some() && reach.called.insert(callee);
-                        reach
-                            .functions
-                            .extend((is_new && !kernels.contains(&callee)).then_some(callee));
+                        reach.functions.extend(
+                            (is_new && !reach.launched.contains(&callee)).then_some(callee),
+                        );
                     }
                     _ => {}
                 }
@@ -44,6 +46,11 @@ impl Reach {
             }
         }
         reach
+    }
+
+    /// Whether it is one of `kernels`.
+    pub fn is_launched(&self, function: FunctionId) -> bool {
+        self.launched.contains(&function)
     }
 
     fn take_address(&mut self, program: &Program, place: ExprId) {

@@ -18,13 +18,15 @@ pub(super) struct Call<'a> {
     pub arguments: &'a [ExprId],
 }
 
+/// Spells a size, given the texts of all the arguments.
+type SizeText = Box<dyn Fn(&[String]) -> String>;
+
 /// The bytes that a builtin touches through one of its arguments.
 struct Range {
     argument: usize,
     mode: Mode,
     size: Option<u64>,
-    /// The size as text, given the texts of all the arguments.
-    size_text: Box<dyn Fn(&[String]) -> String>,
+    size_text: SizeText,
     alignment: u64,
     is_optional: bool,
 }
@@ -308,7 +310,7 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
         let (types, pointee) =
             (&self.program.types, self.pointee_of(*call.arguments.get(argument)?)?);
         let each = move |texts: &[String]| format!("sizeof *{}", texts[argument]);
-        let (size, size_text): (_, Box<dyn Fn(&[String]) -> String>) = match touch.extent {
+        let (size, size_text): (_, SizeText) = match touch.extent {
             Extent::Bytes(bytes) => (Some(bytes), Box::new(move |_| bytes.to_string())),
             Extent::Elements(count) => (
                 types.size_of(pointee).map(|size| size * count),

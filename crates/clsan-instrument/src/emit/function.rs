@@ -60,7 +60,7 @@ pub(super) fn refuse_unsupported(program: &Program, reach: &Reach) -> Result<(),
         let is_mutable_static = |id: VariableId| {
             program[id].storage == Storage::Static && program[id].ty.space == Space::Global
         };
-        if reach.kernels.contains(&id)
+        if reach.is_launched(id)
             && reach.called.contains(&id)
             && own_variables(program, definition).any(is_mutable_static)
         {
@@ -246,7 +246,7 @@ impl Emitter<'_> {
                 continue;
             }
             let hidden = match function.is_kernel {
-                true if !self.reach.kernels.contains(&id) => continue,
+                true if !self.reach.is_launched(id) => continue,
                 true => self.entry_parameters(id),
                 false => self.hidden_parameters(id),
             };
@@ -286,7 +286,7 @@ impl Emitter<'_> {
         let whole_program = std::mem::replace(&mut self.text, edits.clone());
         let mut copies = Vec::new();
         for (is_entry, is_wanted) in
-            [(true, self.reach.kernels.contains(&id)), (false, self.reach.called.contains(&id))]
+            [(true, self.reach.is_launched(id)), (false, self.reach.called.contains(&id))]
         {
             if is_wanted {
                 self.text = edits.clone();

@@ -23,6 +23,8 @@ pub(super) enum Key {
 pub(super) struct Objects {
     pub table: Vec<Object>,
     indices: FxHashMap<Key, usize>,
+    /// Of each kernel parameter, in its list.
+    positions: FxHashMap<VariableId, usize>,
     /// Each one's slot in the work-item's list.
     pub listed: FxHashMap<Source, usize>,
     /// What a pointer from outside the launch may point to, besides SVM allocations.
@@ -40,6 +42,9 @@ pub(super) struct Objects {
 impl Objects {
     pub fn new(program: &Program, origins: &Origins) -> Self {
         let mut objects = Self::default();
+        for kernel in program.kernels().filter_map(|id| program[id].definition.as_ref()) {
+            objects.positions.extend(kernel.parameters.iter().copied().zip(0..));
+        }
         let outlives_launch = |source: &Source| match *source {
             Source::Argument(id) => {
                 program.types.pointee(program[id].ty).is_some_and(|ty| ty.space != Space::Local)
@@ -143,18 +148,11 @@ impl Emitter<'_> {
             |id: VariableId| (name(program[id].name), TokenRange::single(program[id].token));
         let ((name, tokens), kind, ty) = match key {
             Key::Whole(Source::Argument(id)) => {
-                let mut lists = self
-                    .reach
-                    .kernels
-                    .iter()
-                    .filter_map(|&kernel| program[kernel].definition.as_ref());
-                let position = lists
-                    .find_map(|kernel| kernel.parameters.iter().position(|&other| other == id));
                 let pointee = program
                     .types
                     .pointee(program[id].ty)
                     .unwrap_or(Type::VOID.in_space(Space::Global));
-                (named(id), ObjectKind::Argument(position.unwrap_or_default()), pointee)
+                (named(id), ObjectKind::Argument(self.objects.positions[&id]), pointee)
             }
             Key::Whole(Source::Variable(id)) => (named(id), ObjectKind::Variable, program[id].ty),
             Key::Whole(Source::Anonymous(expr)) => {
