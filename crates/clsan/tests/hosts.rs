@@ -282,7 +282,7 @@ mod filters {
         let line = |launch| if chosen.contains(&launch) { CONTAINED } else { NOT_CONTAINED };
         let checked = chosen.len() as u64;
         let run = Host::new("execution").check_with(options, "alternating_kernels");
-        run.finds(findings).counts(checked, 0, 6 - checked);
+        run.finds(findings).counts(checked, 6 - checked, 6 - checked);
         run.prints(&(1..=6).map(line).collect::<String>());
     }
 

@@ -103,12 +103,13 @@ impl CheckedRun {
         self.counts(0, launches, 0)
     }
 
+    /// The skipped launches are among the unchecked.
     #[track_caller]
     pub fn counts(&self, checked: u64, unchecked: u64, skipped: u64) -> &Self {
         let launches = &self.report.launches;
         assert_eq!(
             [launches.checked(), launches.unchecked, launches.skipped, launches.total],
-            [checked, unchecked, skipped, checked + unchecked + skipped],
+            [checked, unchecked, skipped, checked + unchecked],
             "checked, unchecked, skipped and total launches\n{}",
             self.run
         );

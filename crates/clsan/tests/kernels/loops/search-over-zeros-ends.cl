@@ -5,8 +5,8 @@
 // result: finished = 1 1 1
 int find(global const int *table, int key) {
     int at = 0;
-    do at++; // expect: unchecked
-    while (table[at] != key); // expect: out-of-bounds offset=16 work-item=2,0,0
+    do at++;
+    while (table[at] != key); // expect: out-of-bounds offset=16 work-item=2,0,0; unchecked
     return at;
 }
 
