@@ -10,6 +10,8 @@ use opencl_sys::{CL_PLATFORM_VERSION, cl_int, cl_uint};
 use crate::api::counted;
 use crate::{Api, Handle, Query, TABLE_SLOTS};
 
+type List = unsafe extern "C" fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int;
+
 /// A driver that a loader would try.
 pub struct Registration {
     /// The `.icd` file, unless an environment variable named the library.
@@ -64,15 +66,10 @@ impl Registration {
     /// Loads the driver for good, and lists its platforms.
     pub fn open(&self) -> Result<Vec<Platform>, OpenError> {
         type Lookup = unsafe extern "C" fn(*const c_char) -> Option<List>;
-        type List = unsafe extern "C" fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int;
         // SAFETY: the library was registered as a driver, and `cl_khr_icd` gives these signatures
         // and puts a table's address at the start of every object.
         unsafe {
-            let library = libloading::Library::new(&self.library).map_err(|error| {
-                let cause = std::error::Error::source(&error).map(ToString::to_string);
-                OpenError::Library(cause.unwrap_or_else(|| error.to_string()))
-            })?;
-            let library = Box::leak(Box::new(library));
+            let library = open_for_good(&self.library)?;
             let lookup = library
                 .get::<Lookup>(b"clGetExtensionFunctionAddress")
                 .map_err(|_| OpenError::NotADriver)?;
@@ -119,6 +116,32 @@ impl Platform {
     pub fn library_path(&self) -> Option<PathBuf> {
         library_holding(self.api().table().clGetPlatformInfo? as *const c_void)?.canonicalize().ok()
     }
+}
+
+/// Opens the system's loader as an application would. Returns its file and how many platforms it offers.
+pub fn open_loader() -> Result<(PathBuf, usize), OpenError> {
+    // SAFETY: this is the loader's standard name, and the function's standard signature.
+    unsafe {
+        let list = *open_for_good("libOpenCL.so.1".as_ref())?
+            .get::<List>(b"clGetPlatformIDs")
+            .map_err(|_| OpenError::NotADriver)?;
+        let path = library_holding(list as *const c_void).and_then(|path| path.canonicalize().ok());
+        Ok((
+            path.unwrap_or_default(),
+            counted(|count, platforms, out| list(count, platforms, out)).map_or(0, |all| all.len()),
+        ))
+    }
+}
+
+/// # Safety
+/// The library's initializers run.
+unsafe fn open_for_good(name: &OsStr) -> Result<&'static libloading::Library, OpenError> {
+    // SAFETY: by the caller's promise.
+    let library = unsafe { libloading::Library::new(name) }.map_err(|error| {
+        let cause = std::error::Error::source(&error).map(ToString::to_string);
+        OpenError::Library(cause.unwrap_or_else(|| error.to_string()))
+    })?;
+    Ok(Box::leak(Box::new(library)))
 }
 
 /// The loaded library that `address` lies in.

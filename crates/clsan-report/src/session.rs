@@ -23,6 +23,8 @@ use crate::Finding;
 pub const FOLDER_VARIABLE: &str = "CLSAN_SESSION";
 /// A copy of `OPENCL_LAYERS`, which ocl-icd cuts short in the process's own environment.
 pub const LAYERS_VARIABLE: &str = "CLSAN_OPENCL_LAYERS";
+/// A copy of `OCL_ICD_FILENAMES`, which CUDA's loader cuts short likewise.
+pub const DRIVERS_VARIABLE: &str = "CLSAN_OCL_ICD_FILENAMES";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {

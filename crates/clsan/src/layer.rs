@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
-use clsan_report::session::{FOLDER_VARIABLE, LAYERS_VARIABLE};
+use clsan_report::session::{DRIVERS_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
 
 static LIBRARY: &[u8] = clsan_embed::layer_library!();
 const FILE_NAME: &str = "libclsan_layer.so";
@@ -49,7 +49,7 @@ fn unpack_into(folder: &Path) -> Result<PathBuf> {
 }
 
 /// The environment that brings `library` into a process and its children, by both ways in.
-pub fn variables(library: &Path, session: &Path) -> Result<[(&'static str, OsString); 4]> {
+pub fn variables(library: &Path, session: &Path) -> Result<[(&'static str, OsString); 5]> {
     let ours = || iter::once(library.to_owned());
     // The last layer is nearest to the application; the first ICD is opened before the drivers.
     let layers = env::join_paths(users_libraries("OPENCL_LAYERS").into_iter().chain(ours()))?;
@@ -57,7 +57,8 @@ pub fn variables(library: &Path, session: &Path) -> Result<[(&'static str, OsStr
     Ok([
         ("OPENCL_LAYERS", layers.clone()),
         (LAYERS_VARIABLE, layers),
-        ("OCL_ICD_FILENAMES", drivers),
+        ("OCL_ICD_FILENAMES", drivers.clone()),
+        (DRIVERS_VARIABLE, drivers),
         (FOLDER_VARIABLE, session.into()),
     ])
 }

@@ -3,6 +3,7 @@
 mod build_options;
 mod cache;
 mod console;
+mod devices;
 mod instrument;
 mod layer;
 mod output_file;
@@ -29,6 +30,8 @@ enum Command {
     Run(run::Arguments),
     /// Print the checked source of a file's kernels
     Instrument(instrument::Arguments),
+    /// List platforms and devices, and whether clsan can get in
+    Devices(devices::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
     let status = match Cli::parse_from(arguments).command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Instrument(arguments) => instrument::run(&arguments, build_options),
+        Command::Devices(arguments) => devices::run(&arguments),
     };
     ExitCode::from(status.unwrap_or_else(|error| {
         console::failure(&error);

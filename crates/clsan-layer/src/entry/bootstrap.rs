@@ -7,6 +7,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use clsan_cl::{Api, Handle, drivers};
+use clsan_report::session::DRIVERS_VARIABLE;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_PLATFORM_NOT_FOUND_KHR, cl_int, cl_uint};
 use parking_lot::Mutex;
@@ -33,6 +34,7 @@ unsafe extern "C" fn list_platforms(
     static HAS_STARTED: AtomicBool = AtomicBool::new(false);
     if !HAS_STARTED.swap(true, Ordering::SeqCst) {
         super::contained(|| {
+            super::restore_list("OCL_ICD_FILENAMES", DRIVERS_VARIABLE);
             let drivers =
                 drivers::registrations().into_iter().filter(|_| session::current().is_some());
             for platform in drivers.filter_map(|driver| driver.open().ok()).flatten() {

@@ -58,7 +58,7 @@ unsafe extern "C" fn clInitLayer(
         let mut table = *next.table();
         hooks::install(super::claim(next, true)?, &mut table);
         pin_loader(next);
-        restore_layers_variable();
+        super::restore_list("OPENCL_LAYERS", LAYERS_VARIABLE);
         (*slots_out, *table_out) = (slots.min(TABLE_SLOTS as cl_uint), Box::leak(Box::new(table)));
         Some(CL_SUCCESS)
     };
@@ -98,22 +98,5 @@ fn pin_loader(next: Api) {
         unsafe {
             libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE)
         };
-    }
-}
-
-/// ocl-icd cuts `OPENCL_LAYERS` at its first colon in place, which would hide us from children.
-fn restore_layers_variable() {
-    let (Some(whole), Some(current)) =
-        (std::env::var_os(LAYERS_VARIABLE), std::env::var_os("OPENCL_LAYERS"))
-    else {
-        return;
-    };
-    if whole
-        .as_encoded_bytes()
-        .strip_prefix(current.as_encoded_bytes())
-        .is_some_and(|rest| rest.starts_with(b":"))
-    {
-        // SAFETY: glibc swaps one pointer when a variable exists, and never frees the old string.
-        unsafe { std::env::set_var("OPENCL_LAYERS", whole) };
     }
 }

@@ -89,6 +89,19 @@ fn claim(next: Api, is_layer: bool) -> Option<usize> {
     way
 }
 
+/// ocl-icd and CUDA's loader cut their lists at the first colon, in the process's own environment.
+/// That would hide the later entries from us and from child processes.
+fn restore_list(variable: &str, copy: &str) {
+    let (Some(whole), Some(current)) = (std::env::var_os(copy), std::env::var_os(variable)) else {
+        return;
+    };
+    let rest = whole.as_encoded_bytes().strip_prefix(current.as_encoded_bytes());
+    if rest.is_some_and(|rest| rest.starts_with(b":")) {
+        // SAFETY: glibc swaps one pointer when a variable exists, and never frees the old string.
+        unsafe { std::env::set_var(variable, whole) };
+    }
+}
+
 /// Runs `job`, and turns a panic into a note.
 pub fn contained<T>(job: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(job))
