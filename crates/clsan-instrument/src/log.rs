@@ -32,7 +32,7 @@ pub struct Fault {
     pub count: u64,
     pub launch: u32,
     pub work_item: WorkItem,
-    /// `None` if every work-item had used up its room on other checks.
+    /// `None` if in every work-item another failed check held the slot for it.
     pub detail: Option<Detail>,
 }
 

@@ -11,7 +11,7 @@ use clsan_lang::{
 
 use super::Emitter;
 use super::objects::Key;
-use crate::{ParameterKind, Refusal, runtime};
+use crate::{ParameterKind, Refusal};
 
 pub(super) const EXIT_LABEL: &str = "__clsan_exit";
 pub(super) const RESULT_BOUNDS: &str = "__clsan_of_result";
@@ -350,7 +350,7 @@ impl Emitter<'_> {
     /// Sets up the work-item's state and the bounds of the arguments.
     fn entry_opening(&mut self, id: FunctionId) -> String {
         let mut lines = vec![
-            format!("__clsan_detail __clsan_details[{}]", runtime::DETAILS),
+            "__clsan_detail __clsan_details[__CLSAN_DETAIL_SLOTS]".to_owned(),
             "__clsan_state __clsan_own = {{{0}}}, *const __clsan = &__clsan_own".to_owned(),
             "__clsan->details = __clsan_details".to_owned(),
         ];

@@ -3,11 +3,16 @@
 #if __OPENCL_C_VERSION__ >= 120
 #define __CLSAN_STATIC static
 #define __CLSAN_HOT static inline __attribute__((always_inline))
-#define __CLSAN_COLD static __attribute__((noinline))
 #else
 // OpenCL C 1.1 has no `static`, and an inline function has no body unless it is inlined.
 #define __CLSAN_STATIC __attribute__((always_inline))
 #define __CLSAN_HOT inline __attribute__((always_inline))
+#endif
+// On a CPU, calling the slow paths keeps compile times down. On NVIDIA's driver 580, a kernel that
+// holds any real call runs up to four times slower, even if the call is never made.
+#if __OPENCL_C_VERSION__ >= 120 && (defined __x86_64__ || defined __aarch64__) && !defined __NV_CL_C_VERSION
+#define __CLSAN_COLD static __attribute__((noinline))
+#else
 #define __CLSAN_COLD __CLSAN_HOT
 #endif
 #define __CLSAN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -36,7 +41,7 @@ typedef struct {
 // One work-item's state. It is only ever indexed by constants, so it lives in registers.
 typedef struct {
     __clsan_mask failed;
-    uint kept;
+    uint slots_in_use, slots_of_errors;
     // Zero until an access is contained; then it grows until loops are cut short.
     uint spent;
     // Written only when a check fails for the first time.
@@ -65,23 +70,37 @@ __CLSAN_HOT bool __clsan_fits(size_t at, size_t size, __clsan_bounds bounds) {
     return __clsan_within(at - bounds.base, size, bounds.size);
 }
 
-// Notes a failed check, and its details while fewer than `room` are kept.
-__CLSAN_HOT void __clsan_note(uint check, long offset, uint object, uint room, __clsan_state *state) {
+// Notes a failed check. The first time, its details go to the slot that it shares with every 32nd
+// check, unless another holds that: only an error may take a slot from a warning.
+__CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_error, __clsan_state *state) {
     uint bit = 1u << (check % 32);
-    if (!(state->failed.words[check / 32] & bit) && state->kept < room) {
-        __clsan_detail detail = {offset, check, object};
-        state->details[state->kept++] = detail;
+#if __CLSAN_MASK_WORDS == 1
+    uint held = state->failed.words[0];
+#else
+    uint held = is_error ? state->slots_of_errors : state->slots_in_use;
+    state->slots_in_use |= bit;
+    if (is_error) state->slots_of_errors |= bit;
+#endif
+    if (!(held & bit)) {
+        // Volatile keeps this behind the branch; as selects it would slow every passing check.
+        volatile __clsan_detail *detail = state->details + check % 32;
+        detail->offset = offset;
+        detail->check = check;
+        detail->object = object;
     }
     state->failed.words[check / 32] |= bit;
 }
 
-__CLSAN_HOT void __clsan_error(uint check, size_t at, __clsan_bounds bounds, __clsan_state *state) {
-    __clsan_note(check, (ptrdiff_t)(at - bounds.base), bounds.object, __CLSAN_DETAILS, state);
+__CLSAN_HOT bool __clsan_has_failed(const __clsan_state *state) {
+    return __CLSAN_MASK_WORDS == 1 ? state->failed.words[0] : state->slots_in_use;
 }
 
-// Warnings leave half of the room to errors.
+__CLSAN_HOT void __clsan_error(uint check, size_t at, __clsan_bounds bounds, __clsan_state *state) {
+    __clsan_note(check, (ptrdiff_t)(at - bounds.base), bounds.object, true, state);
+}
+
 __CLSAN_HOT void __clsan_warn(uint check, long offset, uint object, __clsan_state *state) {
-    __clsan_note(check, offset, object, __CLSAN_DETAILS / 2, state);
+    __clsan_note(check, offset, object, false, state);
 }
 
 __CLSAN_HOT void __clsan_spend(uint amount, __clsan_state *state) {

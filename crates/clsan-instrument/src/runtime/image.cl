@@ -13,7 +13,7 @@ __CLSAN_HOT bool __clsan_has_texel(int4 at, int4 size, int count, __clsan_bounds
         int bits = count == 3 ? 21 : 32;
         long packed = __clsan_pack(at.x, bits) | __clsan_pack(at.y, bits) << bits;
         if (count == 3) packed |= __clsan_pack(at.z, bits) << 42;
-        __clsan_note(check, packed, image.object, __CLSAN_DETAILS, state);
+        __clsan_note(check, packed, image.object, true, state);
         __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
         return false;
     }

@@ -2,20 +2,14 @@
 
 typedef struct {
     __clsan_mask failed;
-    uint kept, launch, rank;
+    uint launch, rank;
     uint ids[12];
 } __clsan_summary;
 
 __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, const __clsan_summary *summary,
                                     const __clsan_detail *details) {
-    __clsan_detail detail = {0, check, 0};
-    uint is_detailed = 0;
-    for (uint k = 0; k < summary->kept; k++) {
-        if (details[k].check == check) {
-            detail = details[k];
-            is_detailed = 1;
-        }
-    }
+    __clsan_detail detail = details[check % 32];
+    uint is_detailed = detail.check == check;
     __global volatile uint *tally = log + __CLSAN_LOG_TALLIES + 3 * check;
     bool is_first = tally[0] < 0x80000000u && atomic_inc(&tally[0]) == 0;
     // The log starts as zeros, so "earliest" and "lowest" are maxima of inverted numbers.
@@ -38,6 +32,7 @@ __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, con
 }
 
 __CLSAN_COLD void __clsan_log_all(__global uint *log, const __clsan_summary *summary, const __clsan_detail *details) {
+#pragma unroll 1
     for (uint word = 0; word < __CLSAN_MASK_WORDS; word++) {
         for (uint check = 32 * word, bits = summary->failed.words[word]; bits; check++, bits >>= 1) {
             if (bits & 1) __clsan_log_check(log, check, summary, details);
@@ -50,10 +45,10 @@ __CLSAN_COLD void __clsan_log_all(__global uint *log, const __clsan_summary *sum
 #define __CLSAN_RANK(d) ((ulong)(get_global_id(d) - get_global_offset(d)))
 
 __CLSAN_HOT void __clsan_finish(__global uint *log, uint launch, __clsan_state *state) {
-    if (__CLSAN_UNLIKELY(state->kept)) {
+    if (__CLSAN_UNLIKELY(__clsan_has_failed(state))) {
         ulong rank = (__CLSAN_RANK(2) * get_global_size(1) + __CLSAN_RANK(1)) * get_global_size(0) + __CLSAN_RANK(0);
         __clsan_summary summary = {
-            state->failed, state->kept, launch, rank < 0x7fffffff ? (uint)rank : 0x7fffffff,
+            state->failed, launch, rank < 0x7fffffff ? (uint)rank : 0x7fffffff,
             {__CLSAN_IDS(0), __CLSAN_IDS(1), __CLSAN_IDS(2)},
         };
         __clsan_log_all(log, &summary, state->details);

@@ -11,8 +11,6 @@ pub(crate) const IMAGE: &str = include_str!("image.cl");
 pub(crate) const BYTEWISE: &str = include_str!("bytewise.cl");
 pub(crate) const COPY_CALL: &str = include_str!("copy_call.cl");
 
-/// How many of a work-item's failed checks keep their offset and object.
-pub(crate) const DETAILS: u32 = 8;
 /// How many more loop rounds a work-item gets once an access of it has been contained.
 const ROUNDS_AFTER_FAULT: u32 = 1 << 22;
 /// What each contained access costs of those, so that a loop that keeps faulting ends sooner.
@@ -30,7 +28,7 @@ pub(crate) fn core(features: &Features) -> String {
         ("MEMBERS", features.has_members.into()),
         ("LISTED_OBJECTS", features.listed_objects as u32),
         ("MASK_WORDS", features.log.checks.div_ceil(32).max(1)),
-        ("DETAILS", DETAILS),
+        ("DETAIL_SLOTS", features.log.checks.clamp(1, 32)),
         ("ROUNDS_AFTER_FAULT", ROUNDS_AFTER_FAULT),
         ("ROUNDS_PER_FAULT", ROUNDS_PER_FAULT),
         ("READ_ONLY", object_word::READ_ONLY),
