@@ -6,8 +6,8 @@
 
 use clsan_lang::builtins::Effect;
 use clsan_lang::{
-    BinaryOp, Callee, ExprId, ExprKind, FunctionId, Loop, Node, Program, Space, StmtId, StmtKind,
-    VariableId,
+    BinaryOp, Callee, ExprId, ExprKind, FunctionId, Kind, Loop, Node, Program, Scalar, Space,
+    StmtId, StmtKind, VariableId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -156,6 +156,22 @@ impl Finder<'_> {
         }
     }
 
+    /// The counter and the limit of `for (...; i < limit; i++)` over `int`s. Such a loop ends even
+    /// if its bounds were loaded: a zero in their place cannot wrap around into a huge count.
+    fn signed_count_up(&self, test: ExprId, step: Option<ExprId>) -> Option<(VariableId, ExprId)> {
+        let program = self.program;
+        let (
+            &ExprKind::Binary(BinaryOp::Less, left, limit),
+            &ExprKind::Step { target, is_increment: true, .. },
+        ) = (&program[test].kind, &program[step?].kind)
+        else {
+            return None;
+        };
+        let counter = self.reach.register_at(program, target)?;
+        let is_int = program.kind_of(left) == Kind::Scalar(Scalar::Int);
+        (is_int && program.variable_of(left) == Some(counter)).then_some((counter, limit))
+    }
+
     fn is_counted(&self, parts: &Loop) -> bool {
         let program = self.program;
         let Some(condition) = parts.condition else { return false };
@@ -194,6 +210,16 @@ impl Finder<'_> {
             || has(|kind| {
                 matches!(kind, StmtKind::Break | StmtKind::Return(_) | StmtKind::Goto(_))
             });
+        let is_fixed = |input: &VariableId| !moving.contains(input) && !sometimes.contains(input);
+        if !has_other_exit
+            && let Some((counter, limit)) = self.signed_count_up(condition, parts.step)
+            && self.inputs(limit).is_some_and(|inputs| inputs.iter().all(is_fixed))
+            && program
+                .exprs_in(parts.body)
+                .all(|expr| self.assigned_variable(expr) != Some(counter))
+        {
+            return true;
+        }
         tests.iter().any(|&test| {
             let is_limit = matches!(
                 program[test].kind,
