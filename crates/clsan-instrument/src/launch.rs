@@ -114,10 +114,6 @@ impl Entry {
         })
     }
 
-    pub fn description_words(&self, options: Options) -> usize {
-        1 + self.parameters.iter().map(|parameter| parameter.kind.words(options)).sum::<usize>()
-    }
-
     /// `launch` comes back in [`crate::Fault::launch`]. `is_open_world` says that the kernel may
     /// follow pointers to memory that clsan knows nothing of.
     pub fn describe(

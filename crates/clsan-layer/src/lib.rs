@@ -4,7 +4,8 @@
 //! substituted at enqueue, so there is always an original to fall back on.
 //!
 //! As a guest it never exits, never writes to standard output, lets no panic reach C, holds no
-//! global lock across a driver call, and waits for the device only where the application does.
+//! global lock across a call of the application's, and waits for the device only where the
+//! application does.
 //!
 //! `entry` and `hooks` are the unsafe edge. Internal to clsan: it has no Rust API.
 

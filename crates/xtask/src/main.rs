@@ -1,5 +1,6 @@
 //! The project's own commands. Each first installs what it needs on Debian or Ubuntu.
 
+mod overhead;
 mod packages;
 mod test_tools;
 
@@ -22,6 +23,8 @@ enum Task {
         /// Only kernels whose name contains this
         filter: Option<String>,
     },
+    /// Time eight kernels plain and under clsan, on the first device (needs g++)
+    Bench(overhead::Arguments),
     /// Only install what the example and the tests need
     Setup,
 }
@@ -34,6 +37,10 @@ fn main() -> Result<()> {
         Task::Example => example(&shell),
         Task::Test => test(&shell),
         Task::Corpus { filter } => corpus(&shell, filter),
+        Task::Bench(arguments) => {
+            packages::install(&shell, packages::missing_for_example(&shell))?;
+            overhead::run(&shell, &arguments)
+        }
         Task::Setup => set_up_tests(&shell).map(drop),
     }
 }

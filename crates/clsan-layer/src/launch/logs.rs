@@ -183,7 +183,8 @@ fn is_owner() -> bool {
 pub fn collect() {
     /// A thread that finds the batches gone must not report "all read" before they are.
     static READING: Mutex<()> = Mutex::new(());
-    if !is_owner() || entry::is_in_callback() {
+    // Releasing a twin may end a context, whose destructor callback may come back here.
+    if !is_owner() || entry::is_in_callback() || entry::is_own_call() {
         return;
     }
     let _one_at_a_time = READING.lock();
