@@ -46,7 +46,9 @@ impl BuildOptions {
             };
             match flag {
                 "-D" => {
-                    let (name, body) = value.split_once('=').unwrap_or((&value, "1"));
+                    let whole = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+                    let value = whole.unwrap_or(&value);
+                    let (name, body) = value.split_once('=').unwrap_or((value, "1"));
                     options.directives.push(format!("#define {name} {body}"));
                 }
                 "-U" => options.directives.push(format!("#undef {value}")),
@@ -75,7 +77,7 @@ fn version_named(name: &str, word: &str) -> Result<Version, OptionError> {
     }
 }
 
-/// Splits at white space outside double quotes. Unlike a shell, drivers keep the quotes.
+/// Splits at white space outside double quotes. The quotes stay, as drivers differ on them.
 fn split_words(text: &str) -> Vec<String> {
     let mut quoted = false;
     let separates = |letter: char| {

@@ -6,6 +6,7 @@
 
 mod binaries;
 mod probe;
+mod quoting;
 mod recipe;
 mod twins;
 

@@ -8,7 +8,7 @@ use clsan_lang::{BuildOptions, Environment, Input, Tokens};
 use parking_lot::Mutex;
 
 use super::probe::Macros;
-use super::{Checked, Target, not_understood};
+use super::{Checked, Target, not_understood, quoting};
 use crate::session::unchecked;
 use crate::{cache, naming};
 
@@ -87,7 +87,7 @@ pub fn preprocess(units: &[Arc<Unit>], target: Target) -> Checked<Tokens> {
     'attempt: loop {
         let mut tokens = Tokens::default();
         for unit in units {
-            let options = unit.build_options()?;
+            let options = quoting::as_driver_reads(unit.build_options()?, target)?;
             let macros = Macros::of(target, driver_options(&options));
             let known_files = unit.files.lock().clone();
             let (read, assumed, mentioned) = Default::default();
