@@ -21,7 +21,7 @@ mod statement;
 
 use std::collections::BTreeSet;
 
-use clsan_analysis::{Origins, Reach, Runaway, runaway_loops};
+use clsan_analysis::{Origins, Reach, Runaway, places, runaway_loops};
 use clsan_lang::{
     ExprId, ExprKind, FunctionId, Kind, Program, Rewriter, Space, StmtId, TokenRange,
 };
@@ -54,7 +54,7 @@ pub fn instrument(
         helpers: Helpers::default(),
         frame: Frame::default(),
         generic_spaces: FxHashSet::default(),
-        has_members: false,
+        has_members: points_into_members(program, &reach),
     };
     emitter.name_records();
     emitter.hide_unevaluated_calls();
@@ -86,6 +86,14 @@ struct Emitter<'a> {
     /// The spaces whose pointers the program converts to or from generic ones.
     generic_spaces: FxHashSet<Space>,
     has_members: bool,
+}
+
+/// Whether bounds need room for an array member.
+fn points_into_members(program: &Program, reach: &Reach) -> bool {
+    let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
+    bodies.flat_map(|definition| program.exprs_in(definition.body)).any(|expr| {
+        matches!(program[expr].kind, ExprKind::Decay(array) if places::member_extent(program, array).is_some())
+    })
 }
 
 /// `steps`, then `value`, as one operand.

@@ -223,7 +223,6 @@ impl Emitter<'_> {
         else {
             return traced;
         };
-        self.has_members = true;
         let (traced, word) =
             (self.spill(traced, expr), self.object_word(Key::Member(record, field)));
         let at = format!("__clsan_at_{}({})", self.pointee_space(expr).name(), traced.value);
