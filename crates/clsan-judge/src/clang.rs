@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -10,17 +10,21 @@ use clsan_lang::{BuildOptions, Environment, Version};
 
 type Macros = Arc<HashMap<String, String>>;
 
-/// `clang`, or else the newest `clang-N`, on the `PATH`.
+/// The newest `clang-N` on the `PATH`, or else `clang`, which may be older than all of those.
 static EXECUTABLE: LazyLock<PathBuf> = LazyLock::new(|| {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let files = std::env::split_paths(&path).flat_map(std::fs::read_dir).flatten().flatten();
     let ranked = files.filter_map(|file| match file.file_name().to_str()? {
-        "clang" => Some((u32::MAX, file.path())),
+        "clang" => Some((0u32, file.path())),
         name => Some((name.strip_prefix("clang-")?.parse().ok()?, file.path())),
     });
     let best = ranked.min_by_key(|&(version, _)| std::cmp::Reverse(version));
-    best.expect("these tests need clang 15 or newer on the PATH (Debian: apt install clang)").1
+    best.expect("these tests need clang 15 or newer on the PATH (run `cargo xtask setup`)").1
 });
+
+pub fn clang_executable() -> &'static Path {
+    &EXECUTABLE
+}
 
 /// Clang with one set of options, less those for the preprocessor: a twin is built without them.
 #[derive(Clone)]
@@ -44,7 +48,7 @@ impl Clang {
 
     /// Gives what clang printed, or its errors.
     pub fn run(&self, arguments: &[&str], source: &[u8]) -> Result<Vec<u8>, String> {
-        let mut child = Command::new(&*EXECUTABLE)
+        let mut child = Command::new(clang_executable())
             .args(&self.arguments)
             .args(arguments)
             .arg("-")

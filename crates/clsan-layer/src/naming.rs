@@ -39,9 +39,15 @@ fn normalized(bytes: &[u8]) -> String {
 /// The longest matches come first, and among equal ones the nearest.
 pub fn files_within(source: &[u8], working: &Path) -> Vec<Match> {
     let (size, source, mut found) = (source.len() as u64, normalized(source), Vec::new());
+    // Drivers keep copies of the source in their caches.
+    let caches = ["XDG_CACHE_HOME", "POCL_CACHE_DIR"]
+        .map(|name| std::fs::canonicalize(std::env::var_os(name)?).ok());
+    let is_cache = |path: &Path| caches.iter().flatten().any(|cache| cache == path);
     for folder in folders(working) {
         let is_visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+            entry.depth() == 0
+                || !(entry.file_name().as_encoded_bytes().starts_with(b".")
+                    || is_cache(entry.path()))
         };
         let files_first =
             |entry: &walkdir::DirEntry| (entry.file_type().is_dir(), entry.file_name().to_owned());

@@ -55,6 +55,7 @@ struct Finding<'a> {
     kind: &'static str,
     severity: &'static str,
     message: &'a str,
+    help: Option<&'a str>,
     kernel: Option<&'a str>,
     location: Option<Location<'a>>,
     count: u64,
@@ -108,6 +109,7 @@ impl<'a> From<&'a crate::Finding> for Finding<'a> {
             kind: finding.kind.name(),
             severity: finding.severity.name(),
             message: &finding.message,
+            help: finding.help.as_deref(),
             kernel: finding.kernel.as_deref(),
             location: finding.location.as_ref().map(|location| Location {
                 file: &location.file,

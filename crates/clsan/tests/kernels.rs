@@ -123,6 +123,6 @@ fn compile_twin(case: &Case) -> Result<(), Failed> {
     assert!(fs::read_to_string(twin)?.contains("__clsan_log"), "the twin has no checks");
     let to_ir = ["--target=spir64", "-S", "-emit-llvm", "-o", "/dev/null"];
     let language = [standard, "-Xclang", "-finclude-default-header"];
-    sandbox.output_of(tools::clang(), &[&to_ir[..], &language, &[twin]].concat());
+    sandbox.output_of(clsan_judge::clang_executable(), &[&to_ir[..], &language, &[twin]].concat());
     Ok(())
 }

@@ -45,13 +45,22 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
             println!("{}", output.lines().next().unwrap_or_default());
         }
         keep_fastest(&mut plain, &output)?;
-        keep_fastest(&mut checked, &cmd!(shell, "{clsan} run --strict -- {host} {scale} {LAUNCHES}").read()?)?;
+        keep_fastest(
+            &mut checked,
+            &cmd!(shell, "{clsan} run --strict -- {host} {scale} {LAUNCHES}").read()?,
+        )?;
     }
     let mut logarithms = 0.0;
     for (plain, checked) in plain.iter().zip(&checked) {
         let (kernel, ratio) = (&plain.kernel, checked.milliseconds / plain.milliseconds);
-        ensure!((plain.checksum - checked.checksum).abs() <= plain.checksum.abs() * 1e-5, "{kernel} gives another result under clsan");
-        println!("{kernel:<14}{:10.3} ms {:10.3} ms {ratio:7.2}x", plain.milliseconds, checked.milliseconds);
+        ensure!(
+            (plain.checksum - checked.checksum).abs() <= plain.checksum.abs() * 1e-5,
+            "{kernel} gives another result under clsan"
+        );
+        println!(
+            "{kernel:<14}{:10.3} ms {:10.3} ms {ratio:7.2}x",
+            plain.milliseconds, checked.milliseconds
+        );
         logarithms += ratio.ln();
     }
     println!("geometric mean {:.2}x", (logarithms / plain.len() as f64).exp());
@@ -61,9 +70,17 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
 /// `output` names the device, and then has a line for each kernel.
 fn keep_fastest(rows: &mut Vec<Row>, output: &str) -> Result<()> {
     for (index, line) in output.lines().skip(1).enumerate() {
-        let [kernel, milliseconds, checksum] =
-            line.split(' ').collect::<Vec<_>>().try_into().ok().with_context(|| format!("the host printed `{line}`"))?;
-        let row = Row { kernel: kernel.to_owned(), milliseconds: milliseconds.parse()?, checksum: checksum.parse()? };
+        let [kernel, milliseconds, checksum] = line
+            .split(' ')
+            .collect::<Vec<_>>()
+            .try_into()
+            .ok()
+            .with_context(|| format!("the host printed `{line}`"))?;
+        let row = Row {
+            kernel: kernel.to_owned(),
+            milliseconds: milliseconds.parse()?,
+            checksum: checksum.parse()?,
+        };
         match rows.get_mut(index) {
             Some(known) => known.milliseconds = known.milliseconds.min(row.milliseconds),
             None => rows.push(row),
