@@ -371,8 +371,13 @@ impl Flow<'_> {
                 self.lost(expr, strayed(value).moved_by(1))
             }
             ExprKind::Binary(op, left, right) => {
+                let is_distance = is_pointer(right) && program.address_constant(right).is_none();
                 let (left, right) = (self.value(left), self.value(right));
-                if op.gives_truth() { Origin::default() } else { arithmetic(left, right) }
+                if op.gives_truth() || is_distance {
+                    Origin::default()
+                } else {
+                    arithmetic(left, right)
+                }
             }
             ExprKind::Assign { op: None, target, value } => {
                 let (value, address) = (self.value(value), self.address(target));

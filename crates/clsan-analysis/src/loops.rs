@@ -205,7 +205,7 @@ impl Finder<'_> {
             .collect();
         let moving: FxHashSet<_> =
             always_run.iter().filter_map(|&expr| self.assigned_variable(expr)).collect();
-        // `i >= 0` or `i != n` may be a mere formality beside the exit that is meant to end the loop.
+        // `i >= 0`, `i != n` or `i < INT_MAX` may be a mere formality beside the real exit.
         let has_other_exit = tests.len() > 1
             || has(|kind| {
                 matches!(kind, StmtKind::Break | StmtKind::Return(_) | StmtKind::Goto(_))
@@ -220,17 +220,33 @@ impl Finder<'_> {
         {
             return true;
         }
+        // A step that is worked out anew in each round may come out as zero.
+        let declared = program.stmts_in(parts.body).flat_map(|stmt| match &program[stmt].kind {
+            StmtKind::Declaration(variables) => &variables[..],
+            _ => &[],
+        });
+        let unsteady: FxHashSet<_> = declared.chain(&sometimes).collect();
+        let is_unsteady = |&update: &ExprId| {
+            self.inputs(update)
+                .is_none_or(|inputs| inputs.iter().any(|input| unsteady.contains(input)))
+        };
+        let updates = always_run.iter().filter(|&&expr| self.assigned_variable(expr).is_some());
+        let erratic: FxHashSet<_> = updates
+            .filter(|update| is_unsteady(update))
+            .filter_map(|&update| self.assigned_variable(update))
+            .collect();
+        let is_huge = |side| program.constant(side).is_some_and(|limit| limit.abs() > 1 << 24);
         tests.iter().any(|&test| {
             let is_limit = matches!(
                 program[test].kind,
-                ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::Greater, ..)
+                ExprKind::Binary(BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::Greater, left, right) if !is_huge(left) && !is_huge(right)
             );
             (is_limit || !has_other_exit)
                 && self.inputs(test).is_some_and(|inputs| {
                     inputs.iter().any(|input| moving.contains(input))
                         && !inputs
                             .iter()
-                            .any(|input| self.loaded.contains(input) || sometimes.contains(input))
+                            .any(|input| [&self.loaded, &sometimes, &erratic].iter().any(|set| set.contains(input)))
                 })
         })
     }

@@ -96,6 +96,12 @@ pub enum Binding {
     Value,
 }
 
+impl Binding {
+    pub fn is_freed(self) -> bool {
+        matches!(self, Self::Memory { flags: Flags { is_freed: true, .. }, .. })
+    }
+}
+
 impl Entry {
     pub fn needs_wary_twin(&self, bindings: &[Binding]) -> bool {
         self.parameters.iter().zip(bindings).any(|(parameter, binding)| {

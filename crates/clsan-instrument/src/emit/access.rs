@@ -197,7 +197,9 @@ impl Emitter<'_> {
     /// The typedef of the value, and the declaration of the pointer `p` to it.
     fn value_and_pointer(&self, reached: &Reached, mode: Mode) -> (String, String) {
         let (ty, plain) = (reached.ty, reached.ty.unqualified());
-        let mut types = format!("typedef {};\n", self.declare(plain, &format!("{NAME}_t")));
+        // The user may have gone through a union, which lets types alias; a bare pointer would not.
+        let declaration = self.declare(plain, &format!("{NAME}_t"));
+        let mut types = format!("typedef {declaration} __attribute__((may_alias));\n");
         let mut pointee = format!("{NAME}_t");
         if reached.alignment < self.program.types.align_of(plain) {
             types += &format!(

@@ -273,7 +273,7 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
                 "__CLSAN_HOT bool {NAME}({p}, size_t size, {PARAMETERS}) {{
     if ({skip}) return true;
 {opening} return true;
-    return false;
+    return __clsan_excuses(at, size, bounds, state);
 }}
 "
             );

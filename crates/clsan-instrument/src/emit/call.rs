@@ -1,6 +1,7 @@
 //! Calls. A call of the program's own function passes the bounds of its pointers, images and
 //! samplers after its arguments, and the work-item's state last.
 
+use clsan_analysis::places;
 use clsan_lang::builtins::SamplerBits;
 use clsan_lang::{Callee, ExprId, ExprKind, FunctionId, Kind, Storage, Type, VariableId};
 
@@ -51,6 +52,7 @@ impl Emitter<'_> {
     ) -> String {
         let program = self.program;
         let (mut steps, mut values, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
+        let mut evaluated = 0;
         for (index, &argument) in arguments.iter().enumerate() {
             let parameter =
                 program[id].parameter_types.get(index).copied().unwrap_or(Type::UNKNOWN);
@@ -58,6 +60,14 @@ impl Emitter<'_> {
                 (program.types.kind(parameter), program.kind_of(argument))
             {
                 let traced = self.pointer(argument);
+                if !traced.steps.is_empty() {
+                    self.keep_order(
+                        &arguments[evaluated..=index],
+                        &mut values[evaluated..],
+                        &mut steps,
+                    );
+                    evaluated = index;
+                }
                 steps.extend(traced.steps);
                 values.push(traced.value);
                 hidden.push(traced.bounds);
@@ -70,6 +80,25 @@ impl Emitter<'_> {
         hidden.push(if self.stays_a_kernel(id) { "(size_t)__clsan" } else { "__clsan" }.to_owned());
         values.extend(hidden);
         sequence(steps, format!("{}({})", self.callable_name(id), values.join(", ")))
+    }
+
+    /// Compilers evaluate arguments from left to right, and programs come to depend on that. The
+    /// last of `arguments` is about to add steps, so the `values` of the others must come first.
+    fn keep_order(&mut self, arguments: &[ExprId], values: &mut [String], steps: &mut Vec<String>) {
+        let program = self.program;
+        if arguments.iter().any(|&argument| places::has_side_effects(program, argument)) {
+            for (value, &argument) in values.iter_mut().zip(arguments) {
+                if matches!(
+                    program.kind_of(argument),
+                    Kind::Scalar(_) | Kind::Vector(..) | Kind::Pointer(_)
+                ) && self.is_storable(program[argument].ty)
+                {
+                    let temporary = self.temporary(program[argument].ty);
+                    steps.push(format!("{temporary} = {value}"));
+                    *value = temporary;
+                }
+            }
+        }
     }
 
     /// What travels beside an image or a sampler.

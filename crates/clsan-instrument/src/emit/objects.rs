@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use clsan_analysis::{Object as Source, Origin, Origins};
 use clsan_lang::builtins::Mode;
 use clsan_lang::{
-    ExprId, ExprKind, Program, RecordId, Space, Storage, TokenRange, Type, VariableId,
+    ExprId, ExprKind, Kind, Length, Program, RecordId, Space, Storage, TokenRange, Type, VariableId,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -205,6 +205,16 @@ impl Emitter<'_> {
     }
 
     pub(super) fn variable_bounds(&mut self, id: VariableId) -> String {
+        let (types, variable) = (&self.program.types, &self.program[id]);
+        if let Kind::Record(record) = types.kind(variable.ty)
+            && let Some(last) = types.records[record].fields.last()
+            && matches!(types.kind(last.ty), Kind::Array(_, Length::Omitted))
+            && variable.initializer.is_some()
+        {
+            let reason = "this variable's initializer may extend its flexible array member";
+            self.leave_unchecked(TokenRange::single(variable.token), reason);
+            return super::pointer::ANY_OBJECT.to_owned();
+        }
         let name = self.variable_name(id);
         self.whole_bounds(Source::Variable(id), &name, self.program[id].ty.space)
     }

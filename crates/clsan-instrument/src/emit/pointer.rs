@@ -10,7 +10,7 @@ use super::{Emitter, sequence};
 use crate::runtime;
 
 pub(super) const NO_OBJECT: &str = "__clsan_object(0, 0, 0)";
-const ANY_OBJECT: &str = "__clsan_object(0, ~(size_t)0, 0)";
+pub(super) const ANY_OBJECT: &str = "__clsan_object(0, ~(size_t)0, 0)";
 
 /// After `steps` have run, `value` and `bounds` may be evaluated in either order. `value` must be
 /// used exactly once; `bounds` has no side effects.
@@ -89,6 +89,14 @@ impl Emitter<'_> {
             ExprKind::Paren(inner) => self.pointer(inner),
             ExprKind::Load(place) if let Some(id) = self.shadowed(place) => {
                 Traced::new(self.variable_name(id), self.shadow(id))
+            }
+            ExprKind::AddressOf(place)
+                if let ExprKind::Index { pointer, index } =
+                    program[program.without_parens(place)].kind
+                    && is_pointer(pointer) =>
+            {
+                let (base, index) = (self.pointer(pointer), self.value(index));
+                base.map(|base| format!("(&{base}[{index}])"))
             }
             ExprKind::AddressOf(place) => self.place(place).map(|place| format!("(&{place})")),
             ExprKind::Decay(array) => self.decay(expr, array),
@@ -247,8 +255,12 @@ impl Emitter<'_> {
                 self.pointer(pointer).map(|pointer| format!("(*{pointer})"))
             }
             ExprKind::Index { pointer, index } if is_pointer(pointer) => {
+                // A constant element cannot leave its member, but an index into that element can.
+                let is_final = !matches!(program.kind_of(expr), Kind::Array(..));
                 let base = match places::decayed_array(program, pointer) {
-                    Some(array) if places::is_constant_element(program, array, index) => {
+                    Some(array)
+                        if is_final && places::is_constant_element(program, array, index) =>
+                    {
                         self.place(array)
                     }
                     _ => self.pointer(pointer),

@@ -5,6 +5,7 @@
 //! an access that falls outside it gets a second search, by its own address.
 
 use clsan_analysis::Origin;
+use clsan_lang::{Space, Storage, Variable};
 
 use super::Emitter;
 use super::helpers::NAME;
@@ -72,7 +73,14 @@ impl Emitter<'_> {
     /// `bounds settle(at, size, bounds, state)`: the object to hold an access against.
     pub(super) fn settling_function(&mut self, origin: &Origin) -> String {
         let search = self.searching_function(origin);
+        // A function's static variable is listed only once this work-item has passed its declaration.
+        let has_static = |variable: &Variable| {
+            variable.storage == Storage::Static && variable.ty.space == Space::Global
+        };
         let may_be_unknown = match () {
+            () if origin.may_be_external() && self.program.variables.values().any(has_static) => {
+                "true"
+            }
             () if origin.is_opaque || (origin.may_be_external() && origin.objects.is_empty()) => {
                 "true"
             }

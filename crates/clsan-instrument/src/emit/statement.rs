@@ -77,7 +77,13 @@ impl Emitter<'_> {
             self.frame.declarations +=
                 &format!("\n    __clsan_bounds {} = {{0}};", self.shadow(id));
         }
-        let Some(mut value) = variable.initializer else { return };
+        let Some(mut value) = variable.initializer else {
+            // An unset pointer would let the optimiser drop its checks.
+            if is_shadowed && matches!(program.tokens.spelling(variable.token + 1), "," | ";") {
+                self.text.surround(TokenRange::single(variable.token), "", " = 0");
+            }
+            return;
+        };
         if !is_shadowed {
             return self.rewrite_initializer(value);
         }

@@ -113,6 +113,16 @@ __CLSAN_HOT void __clsan_contain(uint check, size_t at, __clsan_bounds bounds, _
     __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
 }
 
+// Whether an atomic that failed its checks can be made all the same. If it is merely misaligned
+// that works on x86, and cannot be done byte by byte elsewhere.
+__CLSAN_HOT bool __clsan_excuses(size_t at, size_t size, __clsan_bounds bounds, __clsan_state *state) {
+#if defined __x86_64__ && !defined __NV_CL_C_VERSION
+    if (__clsan_fits(at, size, bounds)) return true;
+#endif
+    __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
+    return false;
+}
+
 __CLSAN_HOT bool __clsan_may_repeat(uint check, __clsan_state *state) {
     if (__CLSAN_UNLIKELY(state->spent)) {
         __clsan_spend(1, state);

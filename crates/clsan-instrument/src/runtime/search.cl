@@ -6,7 +6,11 @@
 __CLSAN_HOT void __clsan_consider(__clsan_bounds *found, __clsan_bounds candidate, size_t at, size_t size) {
     if (candidate.size && __clsan_fits(at, size, candidate)) {
         // Buffers may overlap, and so may a live variable and a dead one.
-        candidate.object |= found->object ? __CLSAN_GUESSED : 0;
+        // Then the access may be meant for either, and breaks only the flags that both have.
+        if (found->object) {
+            candidate.object &= found->object | ~(__CLSAN_READ_ONLY | __CLSAN_WRITE_ONLY);
+            candidate.object |= __CLSAN_GUESSED;
+        }
         *found = candidate;
     }
 }
