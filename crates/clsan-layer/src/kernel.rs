@@ -108,6 +108,22 @@ impl KernelSettings {
         self.exec_info.push((name, value.into()));
     }
 
+    /// Less the SVM pointers that have been freed since, on which NVIDIA's driver 580 crashes.
+    fn live_exec_info(&self) -> Vec<(u32, Arc<[u8]>)> {
+        let is_live = |pointer: &&[u8]| {
+            let address = handle_in(pointer).unwrap_or_default().raw().addr() as u64;
+            !ALLOCATIONS.lock().binding(address).is_freed()
+        };
+        let live = |(name, value): &(u32, Arc<[u8]>)| match *name {
+            opencl_sys::CL_KERNEL_EXEC_INFO_SVM_PTRS => (
+                *name,
+                value.chunks(size_of::<usize>()).filter(is_live).flatten().copied().collect(),
+            ),
+            _ => (*name, value.clone()),
+        };
+        self.exec_info.iter().map(live).collect()
+    }
+
     /// Whether the kernel was told that it may follow pointers to memory other than SVM allocations.
     pub fn is_open_world(&self) -> bool {
         let is_listed_svm = |name| name == opencl_sys::CL_KERNEL_EXEC_INFO_SVM_PTRS;
@@ -163,12 +179,11 @@ impl TwinKernel {
                 *done = Some(wanted.clone());
             }
         }
-        if done.exec_info != settings.exec_info {
-            settings
-                .exec_info
-                .iter()
-                .try_for_each(|(name, value)| api.set_exec_info(kernel, *name, value))?;
-            done.exec_info = settings.exec_info.clone();
+        let exec_info = settings.live_exec_info();
+        if done.exec_info != exec_info {
+            let mut given = exec_info.iter().filter(|(_, value)| !value.is_empty());
+            given.try_for_each(|(name, value)| api.set_exec_info(kernel, *name, value))?;
+            done.exec_info = exec_info;
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clsan_cl::{Api, Error, Handle, Owned, Query};
 use clsan_instrument::{Binding, Entry};
-use clsan_report::Finding;
 use clsan_report::session::Counter;
+use clsan_report::{Finding, Kind, Severity};
 use opencl_sys as cl;
 
 use self::logs::{Batch, Record};
@@ -157,6 +157,9 @@ impl Launch<'_> {
         key.register_limit = state.register_limit;
         let record = || Record { number: 0, entry, bindings: bindings.clone(), allocations: None };
         let first = self.enqueue(&mut state, build.built_twin(&key)?, record(), is_chosen);
+        if is_chosen && matches!(first, Err(Setback::Refused(_))) {
+            report_freed_arguments(&plain.entries[entry], &bindings);
+        }
         let lacks_room = matches!(
             first,
             Err(Setback::Refused(Error(cl::CL_OUT_OF_RESOURCES | cl::CL_INVALID_WORK_GROUP_SIZE)))
@@ -268,6 +271,17 @@ impl Launch<'_> {
             )))),
             false => Ok(()),
         }
+    }
+}
+
+/// Some drivers refuse such a launch, so the twin never gets to report the access.
+fn report_freed_arguments(entry: &Entry, bindings: &[Binding]) {
+    for (parameter, _) in
+        entry.parameters.iter().zip(bindings).filter(|(_, binding)| binding.is_freed())
+    {
+        let message = format!("the argument `{}` was freed before the launch", parameter.name);
+        let finding = Finding::new(Kind::UseAfterRelease, Severity::Error, message);
+        session::report_repeatedly(Finding { kernel: Some(entry.name.clone()), ..finding });
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use clsan_report::session::{Counter, Event, Session};
 use clsan_report::terminal::counted;
-use clsan_report::{Finding, Kind, Launches, Report, Severity, merge};
+use clsan_report::{Ending, Finding, Kind, Launches, Report, Severity, merge};
 
 use super::process::Outcome;
 use super::{Arguments, checks, crashed_builds};
@@ -37,7 +37,7 @@ pub fn report(session: &Session, outcome: &Outcome, arguments: &Arguments) -> io
         findings.push(unexplained_launches(needing_a_reason));
     }
     if unread > 0 {
-        findings.push(unread_launches(unread));
+        findings.push(unread_launches(unread, outcome.ending));
     }
     if arguments.strict {
         for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::Unchecked) {
@@ -47,7 +47,7 @@ pub fn report(session: &Session, outcome: &Outcome, arguments: &Arguments) -> io
     Ok(Report { ending: outcome.ending, launches, findings: merge(findings) })
 }
 
-fn unread_launches(count: u64) -> Finding {
+fn unread_launches(count: u64, ending: Ending) -> Finding {
     let message = format!(
         "the results of {} were never read: the program ended, or a child is still running, \
          before they finished or were waited for",
@@ -55,7 +55,9 @@ fn unread_launches(count: u64) -> Finding {
     );
     Finding {
         count,
-        help: Some("call `clFinish` on every queue, and wait for children, before exiting".into()),
+        help: matches!(ending, Ending::Exited(_)).then(|| {
+            "call `clFinish` on every queue, and wait for children, before exiting".into()
+        }),
         ..Finding::new(Kind::Unchecked, Severity::Note, message)
     }
 }
