@@ -136,13 +136,14 @@ __CLSAN_HOT bool __clsan_may_repeat(uint check, __clsan_state *state) {
 
 // For a loop with a barrier, which the group must leave together. Every 256 rounds it clears a
 // flag, lets the exhausted set it, and reads it. The loop's own barriers separate those steps.
+// No branch here may differ within the group: PoCL 3.1 crashes if one at a loop's edge does.
 __CLSAN_HOT bool __clsan_group_may_repeat(uint check, __clsan_state *state) {
     uint round = state->group_rounds;
-    if (state->spent) __clsan_spend(1, state);
+    state->spent += state->spent - 1 < __CLSAN_ROUNDS_AFTER_FAULT;
     if (__CLSAN_UNLIKELY(round % 64 == 63)) {
         uint step = round / 64 % 4;
         if (step == 1) *state->group_stops = 0;
-        if (step == 2 && state->spent >= __CLSAN_ROUNDS_AFTER_FAULT) *state->group_stops = 1;
+        if (step == 2) atomic_or(state->group_stops, state->spent >= __CLSAN_ROUNDS_AFTER_FAULT);
         if (step == 3 && *state->group_stops) {
             __clsan_warn(check, 0, 0, state);
             return false;
