@@ -163,6 +163,14 @@ impl TwinKernel {
         Ok(Self { kernel, twin, replayed: KernelSettings::default(), allocations: None })
     }
 
+    /// A list of SVM pointers cannot be set to nothing, so only a new kernel gets rid of it.
+    pub fn holds_only_freed_pointers(&self, settings: &KernelSettings) -> bool {
+        let was_given = |name| {
+            self.replayed.exec_info.iter().any(|(old, value)| *old == name && !value.is_empty())
+        };
+        settings.live_exec_info().iter().any(|(name, value)| value.is_empty() && was_given(*name))
+    }
+
     pub fn replay(&mut self, api: Api, settings: &KernelSettings) -> Result<()> {
         let (kernel, done) = (self.kernel.handle(), &mut self.replayed);
         done.arguments.resize(settings.arguments.len(), None);

@@ -359,6 +359,13 @@ mod cuda_loader {
         assert_overrun_is_caught(&Host::new("programs").with_cuda_loader(), "plain_overrun");
     }
 
+    /// The loader cuts that variable short in place, before clsan or a child can read it.
+    #[test]
+    fn a_driver_named_in_a_variable_is_found_by_parent_and_child() {
+        let host = Host::new("processes").with_cuda_loader().with_driver_named_in_a_variable();
+        host.check("fork_and_exec").checks_all(3).prints(&CONTAINED.repeat(3));
+    }
+
     #[test]
     fn callbacks_from_the_driver_are_inside_too() {
         let host = Host::new("programs").with_cuda_loader();

@@ -199,6 +199,7 @@ impl Launch<'_> {
     ) -> Result<(), Setback> {
         let (api, twin, context) = (self.api, &*built.twin, built.target.context);
         let entry = &twin.entries[record.entry];
+        state.twins.retain(|known| !known.holds_only_freed_pointers(&state.settings));
         let index = match state.twins.iter().position(|known| Arc::ptr_eq(&known.twin, &built)) {
             Some(index) => index,
             None => {

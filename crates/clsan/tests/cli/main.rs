@@ -4,6 +4,7 @@
 mod example;
 
 mod bad_input;
+mod devices;
 mod getting_in;
 mod instrument;
 mod reports;

@@ -71,6 +71,7 @@ clsan: 1 error. 2 launches: 0 proved safe, 2 checked at run time, 0 unchecked.
         "kind": "out-of-bounds",
         "severity": "error",
         "message": "write of 4 bytes past the end of `out`",
+        "help": "sizes are in bytes",
         "kernel": "squares",
         "location": {"file": "squares.cl", "line": 4, "column": 9},
         "count": 24,

@@ -45,6 +45,13 @@ impl Host {
         self
     }
 
+    /// Names PoCL in `OCL_ICD_FILENAMES`, and hides the system's drivers.
+    pub fn with_driver_named_in_a_variable(mut self) -> Self {
+        self.sandbox.set("OCL_ICD_FILENAMES", pocl_library());
+        self.sandbox.set("OCL_ICD_VENDORS", "/nonexistent/");
+        self
+    }
+
     /// The standard output of a run without clsan.
     pub fn plain(&self, scenario: &str) -> String {
         self.sandbox.output_of(&self.program, &[scenario])
