@@ -63,12 +63,19 @@ fn example(shell: &Shell) -> Result<()> {
 
 fn test(shell: &Shell) -> Result<()> {
     let newer_pocl = set_up_tests(shell)?;
-    cmd!(shell, "cargo test --locked --workspace").run()?;
+    // Some tests run faulty kernels unchecked, which must not happen on somebody's GPU.
+    let only_pocl = shell.create_dir("target/test-tools/vendors/")?;
+    shell.copy_file(packages::POCL_ICD, only_pocl.join("pocl.icd"))?;
+    cmd!(shell, "cargo test --locked --workspace")
+        .env("OCL_ICD_VENDORS", only_pocl)
+        .env_remove("OCL_ICD_FILENAMES")
+        .run()?;
     match newer_pocl {
         Ok(vendors) => {
             eprintln!("Running the kernel tests again, on the newer PoCL.");
             cmd!(shell, "cargo test --locked --package clsan --test kernels")
                 .env("OCL_ICD_VENDORS", vendors)
+                .env_remove("OCL_ICD_FILENAMES")
                 .run()?;
         }
         Err(reason) => eprintln!("The kernel tests did NOT run on a newer PoCL: {reason:#}."),

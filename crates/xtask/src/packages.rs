@@ -9,6 +9,7 @@ use xshell::{Cmd, Shell, cmd};
 use crate::test_tools;
 
 const OLDEST_CLANG: u32 = 15;
+pub const POCL_ICD: &str = "/etc/OpenCL/vendors/pocl.icd";
 
 pub struct Need {
     what: &'static str,
@@ -39,6 +40,8 @@ pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
         !test_tools::lacks_cuda_loader(shell) || succeeds(cmd!(shell, "python3 -m pip --version"));
     let needs = [
         unless(succeeds(cmd!(shell, "git --version")), "git", &["git"]),
+        // Without any platform, the example's needs include it already.
+        unless(shell.path_exists(POCL_ICD) || !has_platform(), "PoCL", &["pocl-opencl-icd"]),
         unless(can_fetch_loader, "pip, to fetch CUDA's OpenCL loader", &["python3-pip"]),
     ];
     let mut missing = missing_for_example(shell);
