@@ -338,6 +338,11 @@ mod processes {
     }
 
     #[test]
+    fn the_wait_at_exit_comes_before_any_destructor() {
+        host().check("exit_with_a_late_handler").finds(&[]).checks_all(1).prints("ended\n");
+    }
+
+    #[test]
     fn a_launch_that_never_runs_is_unchecked() {
         host().check("exit_with_a_launch_held").finds(&["unchecked"]).counts(1, 1, 0);
     }

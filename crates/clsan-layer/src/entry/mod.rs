@@ -32,6 +32,7 @@ static TABLES: [OnceLock<Way>; WAYS] = [const { OnceLock::new() }; WAYS];
 thread_local! {
     /// The call in progress has been seen by a layer hook, or is our own.
     static IS_SEEN: Cell<bool> = const { Cell::new(false) };
+    static EXIT_WATCH: ExitWatch = const { ExitWatch };
     static IS_OURS: Cell<bool> = const { Cell::new(false) };
     static IS_IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
 }
@@ -150,12 +151,28 @@ pub fn dispatch<R: Copy>(
     if !is_layer && IS_SEEN.get() {
         return forward(api);
     }
+    let _ = EXIT_WATCH.try_with(|_| ());
     let next = Next { api, forward, result: Cell::new(None) };
     with_flag(&IS_SEEN, is_layer, || {
         contained(|| hook(&next)).or(next.result.get()).unwrap_or_else(|| forward(api))
     })
 }
 
+/// `exit` runs its thread's destructors before any `atexit` handler. A wait in a handler can come
+/// too late: PoCL compiles on a worker, and crashes there once LLVM's statics are destroyed.
+struct ExitWatch;
+
+impl Drop for ExitWatch {
+    fn drop(&mut self) {
+        // SAFETY: `gettid` has no preconditions.
+        let is_main_thread = unsafe { libc::gettid() } as u32 == std::process::id();
+        if is_main_thread {
+            contained(logs::wait_at_exit);
+        }
+    }
+}
+
+/// For an exit from another thread, and for launches that destructors make.
 pub fn at_exit() {
     extern "C" fn settle() {
         contained(logs::settle);

@@ -5,7 +5,7 @@
 //! through a queue of our own: that read can wait for nothing that the application controls.
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
 use clsan_cl::{Handle, Owned, Query, Result};
@@ -218,7 +218,8 @@ pub fn settle_at_exit() {
 }
 
 /// Waits a while for the launches that the application did not wait for, and reads their logs.
-pub fn settle() {
+pub fn wait_at_exit() {
+    static DEADLINE: OnceLock<Instant> = OnceLock::new();
     if !is_owner() {
         return;
     }
@@ -230,12 +231,17 @@ pub fn settle() {
         .collect();
     entry::as_clsan(|| queues.into_iter().for_each(|(api, queue)| _ = api.flush(queue)));
     let is_gated = !OPEN_GATES.lock().is_empty();
-    let deadline = Instant::now() + if is_gated { WAIT_AT_EXIT / 30 } else { WAIT_AT_EXIT };
+    let patience = if is_gated { WAIT_AT_EXIT / 30 } else { WAIT_AT_EXIT };
+    let deadline = *DEADLINE.get_or_init(|| Instant::now() + patience);
     collect();
     while !PENDING.lock().is_empty() && !entry::is_in_callback() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
         collect();
     }
-    // The driver may be gone by the time of any later call.
+}
+
+/// The last look at the logs: the driver may be gone by the time of any later call.
+pub fn settle() {
+    wait_at_exit();
     OWNER.store(0, Ordering::Relaxed);
 }

@@ -51,6 +51,23 @@ static void exit_without_finish(void) {
     enqueue_overrun(NULL);
 }
 
+static cl_event last_launch;
+
+static void say_whether_it_ended(void) {
+    cl_int status;
+    CHECK(clGetEventInfo(last_launch, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    puts(status == CL_COMPLETE ? "ended" : "still running");
+}
+
+// The handler stands for a static of the driver's compiler, made after the first launch.
+static void exit_with_a_late_handler(void) {
+    cl_kernel kernel = fill_kernel();
+    cl_mem buffer = make_buffer(LENGTH);
+    SET(kernel, 0, buffer);
+    last_launch = enqueue_after(queue, kernel, LENGTH, NULL);
+    atexit(say_whether_it_ended);
+}
+
 static void exit_with_a_launch_held(void) {
     enqueue_overrun(CREATE(clCreateUserEvent, context));
 }
@@ -62,4 +79,4 @@ static void abort_after_wait(void) {
 }
 
 MAIN(SCENARIO(child), SCENARIO(fork_and_exec), SCENARIO(fork_and_exit), SCENARIO(exit_without_finish),
-     SCENARIO(exit_with_a_launch_held), SCENARIO(abort_after_wait))
+     SCENARIO(exit_with_a_late_handler), SCENARIO(exit_with_a_launch_held), SCENARIO(abort_after_wait))
