@@ -13,6 +13,8 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use support::sandbox::{CheckedRun, Sandbox};
 
 const SAMPLE_SIZE: usize = 20;
+/// It passes only because its stray accesses work, so it must fail once they are contained.
+const NEEDS_ITS_OVERFLOW: &str = "builtin/atomic/atomic_int64_cmpxchg-local.cl";
 
 fn main() {
     let arguments = Arguments::from_args();
@@ -48,6 +50,8 @@ fn compare(tester: &Path, test: &Path) -> Result<(), Failed> {
     let started = plain.stdout.matches("Running the kernel...").count() as u64;
     let problem = if verdicts(&plain.stdout).is_empty() {
         "piglit gives no verdict even without clsan".into()
+    } else if test.ends_with(NEEDS_ITS_OVERFLOW) && run.stderr.contains("past the end of `mem`") {
+        return Ok(());
     } else if verdicts(&run.stdout) != verdicts(&plain.stdout) {
         "the results differ".into()
     } else if report.program.exit_code != Some(plain.status) {
