@@ -8,6 +8,10 @@ use super::Emitter;
 use super::function::{EXIT_LABEL, RESULT_BOUNDS};
 use crate::CheckKind;
 
+/// Where a pointer points until it is set. The optimiser would drop the checks of an unset one, and
+/// newer versions of LLVM drop a whole path that indexes a constant NULL.
+const UNSET_ADDRESS: u32 = 1024;
+
 impl Emitter<'_> {
     pub(super) fn statement(&mut self, stmt: StmtId) {
         let (program, tokens) = (self.program, self.program[stmt].tokens);
@@ -75,12 +79,16 @@ impl Emitter<'_> {
             program.types.pointee(variable.ty).is_some() && self.reach.is_register(program, id);
         if is_shadowed {
             self.frame.declarations +=
-                &format!("\n    __clsan_bounds {} = {{0}};", self.shadow(id));
+                &format!("\n    __clsan_bounds {} = {{{UNSET_ADDRESS}}};", self.shadow(id));
         }
         let Some(mut value) = variable.initializer else {
-            // An unset pointer would let the optimiser drop its checks.
-            if is_shadowed && matches!(program.tokens.spelling(variable.token + 1), "," | ";") {
-                self.text.surround(TokenRange::single(variable.token), "", " = 0");
+            if is_shadowed
+                && self.is_storable(variable.ty)
+                && matches!(program.tokens.spelling(variable.token + 1), "," | ";")
+            {
+                let value =
+                    format!(" = ({}){UNSET_ADDRESS}", self.spell(variable.ty.unqualified()));
+                self.text.surround(TokenRange::single(variable.token), "", &value);
             }
             return;
         };
