@@ -12,8 +12,10 @@ mod loops;
 mod origins;
 pub mod places;
 mod reach;
+mod sites;
 mod worklist;
 
 pub use loops::{Runaway, runaway_loops};
 pub use origins::{External, Object, ObjectId, Origin, Origins};
 pub use reach::Reach;
+pub use sites::{Site, Sites, is_unseen_access, may_fault, sites};

@@ -28,7 +28,11 @@ fn judge_program(units: &[Unit]) -> Result<(), String> {
     }
     // The layer builds a twin for one kernel, which leaves the others out.
     program.kernels().try_for_each(|kernel| {
-        judge_twin(units, &instrument(&program, &[kernel], ORDINARY).map_err(|e| e.reason)?)
+        judge_twin(
+            units,
+            &instrument(&program, &[kernel], ORDINARY, &Default::default())
+                .map_err(|e| e.reason)?,
+        )
     })
 }
 
@@ -81,7 +85,9 @@ fn blocks_are_refused_only_where_a_kernel_reaches_them() {
                   kernel void blocky(global int *p) { int (^one)(void) = ^{ return 1; }; *p = one(); }";
     let units = [Unit::new(source, "-cl-std=CL2.0")];
     let program = parse_cleanly(&units).unwrap();
-    let twin = |name| instrument(&program, &[program.kernel_named(name).unwrap()], ORDINARY);
+    let twin = |name| {
+        instrument(&program, &[program.kernel_named(name).unwrap()], ORDINARY, &Default::default())
+    };
     judge_twin(&units, &twin("plain").unwrap()).unwrap();
     assert!(twin("blocky").err().unwrap().reason.contains("blocks"));
 }

@@ -19,7 +19,7 @@ const STRICTNESS: [&str; 7] = [
 /// The twin of all the program's kernels.
 pub fn twin_of(program: &Program, options: Options) -> Result<Twin, String> {
     let kernels: Vec<_> = program.kernels().collect();
-    instrument(program, &kernels, options)
+    instrument(program, &kernels, options, &Default::default())
         .map_err(|refusal| describe(&program.tokens, refusal.span, &refusal.reason))
 }
 

@@ -262,27 +262,25 @@ pub enum StmtKind {
     Expr(ExprId),
     Declaration(Box<[VariableId]>),
     Compound(Box<[StmtId]>),
-    If {
-        condition: ExprId,
-        then: StmtId,
-        otherwise: Option<StmtId>,
-    },
-    Switch {
-        value: ExprId,
-        body: StmtId,
-    },
+    If { condition: ExprId, then: StmtId, otherwise: Option<StmtId> },
+    Switch { value: ExprId, body: StmtId },
     Loop(Loop),
-    /// `case` or `default`
-    Case(StmtId),
+    Case(CaseLabel, StmtId),
     Label(Symbol, StmtId),
     Goto(Symbol),
     Break,
     Continue,
     Return(Option<ExprId>),
-    Asm {
-        outputs: Box<[ExprId]>,
-        inputs: Box<[ExprId]>,
-    },
+    Asm { outputs: Box<[ExprId]>, inputs: Box<[ExprId]> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CaseLabel {
+    /// The first and the last value, cut to 64 bits. They differ only in GNU's `case 1 ... 5`.
+    Values(i64, i64),
+    /// A value that only the driver can compute.
+    Unknown,
+    Default,
 }
 
 /// `for`, `while` or `do`.
@@ -294,6 +292,12 @@ pub struct Loop {
     pub body: StmtId,
     /// The token after the condition, or where the condition would be.
     pub after_condition: u32,
+}
+
+impl Program {
+    pub fn is_do_loop(&self, parts: &Loop) -> bool {
+        self[parts.body].tokens.start < parts.after_condition
+    }
 }
 
 #[derive(Debug)]

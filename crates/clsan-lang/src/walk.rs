@@ -89,7 +89,7 @@ impl Program {
                 Some(statement(parts.body)),
                 parts.step.map(expr),
             ]),
-            StmtKind::Case(inner) | StmtKind::Label(_, inner) => visit(inner.into()),
+            StmtKind::Case(_, inner) | StmtKind::Label(_, inner) => visit(inner.into()),
             StmtKind::Asm { ref outputs, ref inputs } => {
                 outputs.iter().chain(inputs).for_each(|&operand| visit(operand.into()));
             }

@@ -84,9 +84,12 @@ fn checked_source(input: Input, files: &mut Files) -> Option<String> {
         console::remark(&format!("{name} defines no kernel, so there is nothing to check."));
     }
     let unchecked = Kind::Unchecked.name();
-    let twin = clsan_instrument::instrument(&program, &kernels, Default::default())
-        .map_err(|refusal| print(tokens, Severity::Error, unchecked, &refusal.reason, refusal.span))
-        .ok()?;
+    let twin =
+        clsan_instrument::instrument(&program, &kernels, Default::default(), &Default::default())
+            .map_err(|refusal| {
+                print(tokens, Severity::Error, unchecked, &refusal.reason, refusal.span)
+            })
+            .ok()?;
 
     // Kernels that share a helper share its sites.
     let mut sites: Vec<_> = twin.entries.iter().flat_map(|entry| &entry.unchecked_sites).collect();

@@ -48,7 +48,7 @@ impl Emitter<'_> {
 
     fn target(&mut self, place: ExprId) -> Option<Target> {
         let program = self.program;
-        if places::is_certainly_inside(program, place) {
+        if places::is_certainly_inside(program, place) || self.is_proved(place) {
             return None;
         }
         if !self.is_storable(program[place].ty) {

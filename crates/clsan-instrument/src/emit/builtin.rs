@@ -1,6 +1,6 @@
 //! Builtins that touch memory through a pointer.
 
-use clsan_analysis::places;
+use clsan_analysis::may_fault;
 use clsan_lang::builtins::{Effect, Extent, Mode, Touch, VectorAccess};
 use clsan_lang::{ExprId, ExprKind, Kind, Scalar, Type};
 
@@ -50,12 +50,7 @@ impl Emitter<'_> {
         };
         let checked = match effect {
             Effect::Pure | Effect::Impure | Effect::Collective | Effect::SpaceCast => return None,
-            Effect::SubGroupBlock(..)
-                if matches!(program.kind_of(arguments[0]), Kind::Image(_)) =>
-            {
-                return None;
-            }
-            _ if self.is_certainly_harmless(call, effect) => return None,
+            _ if !may_fault(program, effect, arguments) || self.is_proved(expr) => return None,
             _ if arguments.iter().any(is_odd) => None,
             Effect::VectorLoad(access) => self.vector_access(call, access, Mode::Read),
             Effect::VectorStore(access) => self.vector_access(call, access, Mode::Write),
@@ -74,22 +69,6 @@ impl Emitter<'_> {
             );
         }
         checked
-    }
-
-    fn is_certainly_harmless(&self, call: Call, effect: Effect) -> bool {
-        let (program, arguments) = (self.program, call.arguments);
-        match (effect, arguments) {
-            (Effect::SecondResult, &[.., last]) => places::points_inside(program, last, 1),
-            (Effect::WaitEvents, &[count, list]) => program
-                .constant(count)
-                .is_some_and(|count| places::points_inside(program, list, count)),
-            (
-                Effect::Touches([Touch { argument: Some(0), extent: Extent::Elements(1), .. }]),
-                _,
-            ) => places::points_inside(program, arguments[0], 1),
-            (Effect::ReadImage, &[_, sampler, _, ..]) => self.addresses_every_coordinate(sampler),
-            _ => false,
-        }
     }
 
     pub(super) fn pointee_of(&self, pointer: ExprId) -> Option<Type> {

@@ -1,19 +1,14 @@
 //! Image coordinates. Writes, reads without a sampler and reads with `CLK_ADDRESS_NONE` must stay
 //! inside; every other addressing mode defines what lies outside.
 
-use clsan_lang::builtins::{Mode, SamplerBits};
-use clsan_lang::{ExprId, Kind, Scalar};
+use clsan_lang::builtins::Mode;
+use clsan_lang::{Kind, Scalar};
 
 use super::builtin::{Call, type_name};
 use super::{Emitter, sequence};
 use crate::{CheckKind, runtime};
 
 impl Emitter<'_> {
-    pub(super) fn addresses_every_coordinate(&self, sampler: ExprId) -> bool {
-        let bits = self.program.constant(sampler);
-        bits.is_some_and(|bits| bits as u32 & SamplerBits::ADDRESSING != 0)
-    }
-
     pub(super) fn image_access(&mut self, call: Call, mode: Mode) -> Option<String> {
         let (program, arguments) = (self.program, call.arguments);
         let Kind::Image(image) = program.kind_of(arguments[0]) else { return None };

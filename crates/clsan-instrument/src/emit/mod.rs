@@ -21,7 +21,7 @@ mod statement;
 
 use std::collections::BTreeSet;
 
-use clsan_analysis::{Origins, Reach, Runaway, places, runaway_loops};
+use clsan_analysis::{Origins, Reach, Runaway, Site, Sites, places, runaway_loops};
 use clsan_lang::{
     ExprId, ExprKind, FunctionId, Kind, Program, Rewriter, Space, StmtId, TokenRange,
 };
@@ -32,21 +32,26 @@ use self::helpers::Helpers;
 use self::objects::Objects;
 use crate::{Check, Entry, Options, Refusal, Twin, UncheckedSite, runtime};
 
-/// Makes a twin that holds `kernels` and whatever they call. Call it on a large stack.
+/// Makes a twin that holds `kernels` and whatever they call, with checks at all but the `proved`
+/// sites. Call it on a large stack.
 pub fn instrument(
     program: &Program,
     kernels: &[FunctionId],
     options: Options,
+    proved: &Sites,
 ) -> Result<Twin, Refusal> {
     let reach = Reach::of(program, kernels);
     function::refuse_unsupported(program, &reach)?;
     let origins = Origins::of(program, &reach, !options.is_wary);
+    let mut runaways = runaway_loops(program, &reach);
+    runaways.retain(|&stmt, _| !proved.contains(&Site::Loop(stmt)));
     let mut emitter = Emitter {
         program,
         reach: &reach,
         origins: &origins,
         options,
-        runaways: runaway_loops(program, &reach),
+        proved,
+        runaways,
         text: Rewriter::new(&program.tokens),
         checks: Vec::new(),
         objects: Objects::new(program, &origins),
@@ -76,6 +81,7 @@ struct Emitter<'a> {
     reach: &'a Reach,
     origins: &'a Origins,
     options: Options,
+    proved: &'a Sites,
     runaways: FxHashMap<StmtId, Runaway>,
     text: Rewriter<'a>,
     checks: Vec<Check>,
@@ -106,6 +112,10 @@ fn sequence(mut steps: Vec<String>, value: String) -> String {
 }
 
 impl Emitter<'_> {
+    fn is_proved(&self, access: ExprId) -> bool {
+        self.proved.contains(&Site::Access(access))
+    }
+
     fn unit(&mut self, unit: usize) -> String {
         let (program, range) = (self.program, self.program.units[unit].tokens);
         let reached: FxHashSet<_> = self.reach.functions.iter().copied().collect();

@@ -1,8 +1,8 @@
 //! Statements: declarations, returns, and the limits on loops.
 
-use clsan_analysis::{Object as Source, Runaway, places};
+use clsan_analysis::{Object as Source, Runaway, is_unseen_access};
 use clsan_lang::builtins::Mode;
-use clsan_lang::{ExprId, Kind, Loop, Space, StmtId, StmtKind, Storage, TokenRange, VariableId};
+use clsan_lang::{ExprId, Loop, Space, StmtId, StmtKind, Storage, TokenRange, VariableId};
 
 use super::Emitter;
 use super::function::{EXIT_LABEL, RESULT_BOUNDS};
@@ -38,12 +38,8 @@ impl Emitter<'_> {
                     self.text.surround(tokens, &format!("{{ if ({test}) "), " }");
                 }
             }
-            StmtKind::Asm { ref outputs, ref inputs } => {
-                let is_pointer =
-                    |&operand: &ExprId| matches!(program.kind_of(operand), Kind::Pointer(_));
-                if inputs.iter().any(is_pointer)
-                    || outputs.iter().any(|&output| !places::is_certainly_inside(program, output))
-                {
+            StmtKind::Asm { .. } => {
+                if is_unseen_access(program, stmt) {
                     self.leave_unchecked(
                         tokens,
                         "clsan does not know what this assembly does with memory",

@@ -6,7 +6,7 @@ use super::Parser;
 use super::scope::Entity;
 use crate::diagnostic::Result;
 use crate::token::TokenKind;
-use crate::{ExprId, Loop, Stmt, StmtId, StmtKind, Type, VariableId};
+use crate::{CaseLabel, ExprId, Loop, Stmt, StmtId, StmtKind, Type, VariableId};
 
 impl Parser<'_> {
     fn finish(&mut self, kind: StmtKind, start: u32) -> StmtId {
@@ -90,13 +90,15 @@ impl Parser<'_> {
             }
             "for" => self.scoped(Self::for_statement)?,
             "case" => {
-                self.constant()?;
-                if self.eat("...") {
-                    self.constant()?;
-                }
-                StmtKind::Case(self.labelled()?)
+                let first = self.constant()?;
+                let last = if self.eat("...") { self.constant()? } else { first };
+                let label = match (first, last) {
+                    (Some(first), Some(last)) => CaseLabel::Values(first as i64, last as i64),
+                    _ => CaseLabel::Unknown,
+                };
+                StmtKind::Case(label, self.labelled()?)
             }
-            "default" => StmtKind::Case(self.labelled()?),
+            "default" => StmtKind::Case(CaseLabel::Default, self.labelled()?),
             _ => {
                 let kind = self.simple_statement(keyword)?;
                 self.expect(";")?;

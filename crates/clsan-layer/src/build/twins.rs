@@ -94,12 +94,13 @@ impl Build {
                 options.has_description_buffer |= self.needs_description_buffer(program, kernel)?;
             }
             on_large_stack(|| {
-                clsan_instrument::instrument(program, &kernels, options).map_err(|refusal| {
-                    Box::new(Finding {
-                        location: Some(parsed.locate(refusal.span)),
-                        ..unchecked(refusal.reason)
+                clsan_instrument::instrument(program, &kernels, options, &Default::default())
+                    .map_err(|refusal| {
+                        Box::new(Finding {
+                            location: Some(parsed.locate(refusal.span)),
+                            ..unchecked(refusal.reason)
+                        })
                     })
-                })
             })
         })
     }

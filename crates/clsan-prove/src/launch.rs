@@ -1,0 +1,56 @@
+//! What the host knows of a launch. A proof holds for every launch that fits the description.
+
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Launch {
+    pub range: NdRange,
+    /// One for each parameter of the kernel.
+    pub arguments: Vec<Argument>,
+    /// Two of the buffers among the arguments may share memory.
+    pub may_overlap: bool,
+}
+
+/// Unused dimensions have the offset 0 and the sizes 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    pub group: Group,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Group {
+    Given([u64; 3]),
+    /// The driver chooses, and this is its limit on the work-items in a group.
+    AtMost(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Argument {
+    /// A buffer, SVM or `__local` memory.
+    Memory(Memory),
+    Null,
+    /// Width, height, depth and number of layers, as far as the image has them.
+    Image([u64; 4]),
+    /// In the layout of [`clsan_lang::builtins::SamplerBits`].
+    Sampler(u32),
+    /// A scalar, a vector or a struct, as a little-endian device sees it.
+    Bytes(Arc<[u8]>),
+    /// Anything at all, the same for all work-items.
+    Unknown,
+}
+
+/// What is proved of this also holds of larger, better aligned and less restricted memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Memory {
+    pub size: u64,
+    /// How far into the memory the argument points.
+    pub offset: u64,
+    /// A power of two that divides the address of the memory's start. `__local` memory is also
+    /// taken to be aligned for the parameter's type.
+    pub alignment: u64,
+    pub is_read_only: bool,
+    pub is_write_only: bool,
+}

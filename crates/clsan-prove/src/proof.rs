@@ -1,0 +1,60 @@
+//! The outcome: which sites are safe, and why the others may not be.
+
+use clsan_analysis::Site;
+use clsan_lang::TokenRange;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    /// The sites that keep their checks, sorted. All the others are safe.
+    pub doubts: Vec<(Site, Doubt)>,
+    /// What kept the whole launch from being proved, and where. Every site is then in doubt.
+    pub obstacle: Option<(TokenRange, Doubt)>,
+    /// How much of the budget was used.
+    pub steps: u64,
+}
+
+impl Proof {
+    /// Whether the application's own kernel may run.
+    pub fn is_complete(&self) -> bool {
+        self.doubts.is_empty() && self.obstacle.is_none()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Doubt {
+    MayBeOutside,
+    DependsOnData,
+    Undefined,
+    UnknownObject,
+    MayBeNull,
+    MayLeaveMember,
+    MayBeMisaligned,
+    AgainstFlags,
+    MayNotEnd,
+    DivergentBarrier,
+    Unsequenced,
+    Unsupported,
+    OverBudget,
+}
+
+impl Doubt {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::MayBeOutside => "the index may be out of range",
+            Self::DependsOnData => "the index depends on data in memory",
+            Self::Undefined => {
+                "the index may be undefined: unset, overflowed or converted from a float"
+            }
+            Self::UnknownObject => "the pointer's object or its size is not known",
+            Self::MayBeNull => "the pointer may be NULL",
+            Self::MayLeaveMember => "the index may leave its array member",
+            Self::MayBeMisaligned => "the address may be misaligned",
+            Self::AgainstFlags => "the buffer's flags forbid the access",
+            Self::MayNotEnd => "the loop might not end after a fault",
+            Self::DivergentBarrier => "part of a work-group may miss a barrier",
+            Self::Unsequenced => "an expression changes a variable and uses it, in no set order",
+            Self::Unsupported => "the prover does not follow this construct",
+            Self::OverBudget => "the proof took too many steps",
+        }
+    }
+}
