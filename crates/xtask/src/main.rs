@@ -1,10 +1,10 @@
 //! The project's own commands. Each first installs what it needs on Debian or Ubuntu.
 
-mod overhead;
+mod bench;
 mod packages;
 mod test_tools;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -23,8 +23,8 @@ enum Task {
         /// Only kernels whose name contains this
         filter: Option<String>,
     },
-    /// Time eight kernels plain and under clsan, on the first device (needs g++)
-    Bench(overhead::Arguments),
+    /// Time kernels and launches plain, under clsan and under other checkers, on the first device
+    Bench(bench::Arguments),
     /// Only install what the example and the tests need
     Setup,
 }
@@ -32,17 +32,21 @@ enum Task {
 fn main() -> Result<()> {
     let task = Task::parse();
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?);
+    shell.change_dir(repository()?);
     match task {
         Task::Example => example(&shell),
         Task::Test => test(&shell),
         Task::Corpus { filter } => corpus(&shell, filter),
-        Task::Bench(arguments) => {
-            packages::install(&shell, packages::missing_for_example(&shell))?;
-            overhead::run(&shell, &arguments)
-        }
+        Task::Bench(arguments) => bench::run(&shell, &arguments),
         Task::Setup => set_up_tests(&shell).map(drop),
     }
+}
+
+/// Looked for at run time, so that the executable also works on a machine without Rust.
+fn repository() -> Result<PathBuf> {
+    let here = std::env::current_dir()?;
+    let root = here.ancestors().find(|folder| folder.join("crates/xtask").is_dir());
+    Ok(root.context("run this inside clsan's repository")?.to_owned())
 }
 
 fn example(shell: &Shell) -> Result<()> {
@@ -92,7 +96,7 @@ fn corpus(shell: &Shell, filter: Option<String>) -> Result<()> {
 }
 
 /// The inner result is the newer PoCL's vendors folder, which the tests can do without.
-fn set_up_tests(shell: &Shell) -> Result<Result<std::path::PathBuf>> {
+fn set_up_tests(shell: &Shell) -> Result<Result<PathBuf>> {
     packages::install(shell, packages::missing_for_tests(shell))?;
     test_tools::fetch_cuda_loader(shell)?;
     Ok(test_tools::fetch_newer_pocl(shell)

@@ -35,6 +35,13 @@ pub fn missing_for_example(shell: &Shell) -> Vec<Need> {
     needs.into_iter().flatten().collect()
 }
 
+/// The other checkers and CLBlast are optional: the benchmark names those that are absent.
+pub fn missing_for_bench(shell: &Shell) -> Vec<Need> {
+    let mut missing = missing_for_example(shell);
+    missing.extend(unless(succeeds(cmd!(shell, "g++ --version")), "a C++ compiler", &["g++"]));
+    missing
+}
+
 pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
     let can_fetch_loader =
         !test_tools::lacks_cuda_loader(shell) || succeeds(cmd!(shell, "python3 -m pip --version"));

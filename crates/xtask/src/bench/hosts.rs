@@ -1,0 +1,68 @@
+//! Builds and runs a program of `bench/`, and reads what it prints.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use super::measure::Tool;
+
+pub struct Host {
+    executable: PathBuf,
+    kernels: PathBuf,
+}
+
+pub struct Output {
+    pub device: String,
+    pub rows: Vec<Row>,
+}
+
+pub struct Row {
+    pub name: String,
+    pub figure: f64,
+    pub checksum: f64,
+}
+
+impl Host {
+    pub fn opencl(shell: &Shell, name: &str) -> Result<Self> {
+        let executable = shell.create_dir("target/bench")?.join(name);
+        cmd!(shell, "g++ -O2 bench/{name}.cpp -o {executable} -lOpenCL -ldl").quiet().run()?;
+        Ok(Self { executable, kernels: shell.current_dir().join("bench") })
+    }
+
+    pub fn cuda(shell: &Shell, name: &str) -> Result<Self> {
+        let executable = shell.create_dir("target/bench/cuda")?.join(name);
+        cmd!(shell, "nvcc -O2 -x cu -arch=native -lineinfo bench/{name}.cpp -o {executable}")
+            .quiet()
+            .run()?;
+        Ok(Self { executable, kernels: shell.current_dir().join("bench") })
+    }
+
+    pub fn run(&self, tool: Option<&Tool>, arguments: &[&str]) -> Result<Output> {
+        let mut words = tool.map_or_else(Vec::new, |tool| tool.command.clone());
+        words.push(self.executable.clone().into());
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).args(arguments).current_dir(&self.kernels);
+        let done = command.output().with_context(|| format!("cannot start {command:?}"))?;
+        let [stdout, stderr] =
+            [&done.stdout, &done.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        ensure!(done.status.success(), "{command:?} failed ({}):\n{stdout}{stderr}", done.status);
+        parse(&stdout).with_context(|| format!("{command:?} printed:\n{stdout}"))
+    }
+}
+
+fn parse(text: &str) -> Option<Output> {
+    // compute-sanitizer mixes in lines of its own.
+    let mut lines = text.lines().filter(|line| !line.starts_with("===="));
+    let device = lines.next()?.strip_prefix("device ")?.to_owned();
+    let row = |line: &str| {
+        let [name, figure, checksum] = line.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        Some(Row {
+            name: name.to_owned(),
+            figure: figure.parse().ok()?,
+            checksum: checksum.parse().ok()?,
+        })
+    };
+    Some(Output { device, rows: lines.map(row).collect::<Option<_>>()? })
+}

@@ -1,0 +1,194 @@
+//! Times the programs in `bench/` plain, under clsan and under other checkers.
+
+mod hosts;
+mod measure;
+mod table;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::packages::{self, succeeds};
+use hosts::Host;
+use measure::{Comparison, Tool};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Problem size: 0 suits a simulator, 1 a CPU, 8 a large GPU
+    #[arg(long, default_value_t = 1)]
+    scale: u32,
+    /// Turns of plain and clsan; the fastest of each counts
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// An executable to time in place of a fresh release build
+    #[arg(long)]
+    clsan: Option<PathBuf>,
+    /// Run only these parts
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Part>,
+    /// Leave these out of the comparison
+    #[arg(long, value_delimiter = ',')]
+    without: Vec<Rival>,
+    /// A libclblast.so to use in place of the installed one
+    #[arg(long)]
+    clblast: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// The eight kernels of kernels.cl
+    Kernels,
+    /// The nine of shapes.cl
+    Shapes,
+    /// 10,000 tiny launches
+    Launches,
+    /// Resident memory over a million launches
+    Memory,
+    /// CLBlast's SGEMM, at n = 512 * scale
+    Sgemm,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Rival {
+    NoProve,
+    Oclgrind,
+    ComputeSanitizer,
+}
+
+/// Timed launches of each kernel, of which a host prints the median.
+const RUNS: &str = "9";
+/// The other checkers take so long that one launch is both precise and all that can be afforded.
+const SLOW_RUNS: &str = "1";
+
+struct Bench<'a> {
+    shell: &'a Shell,
+    arguments: &'a Arguments,
+    clsan: PathBuf,
+}
+
+pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
+    packages::install(shell, packages::missing_for_bench(shell))?;
+    let clsan = match &arguments.clsan {
+        Some(path) => std::path::absolute(path)?,
+        None => {
+            cmd!(shell, "cargo build --locked --release --package clsan").run()?;
+            shell.current_dir().join("target/release/clsan")
+        }
+    };
+    let bench = Bench { shell, arguments, clsan };
+    for &part in <Part as clap::ValueEnum>::value_variants() {
+        if arguments.only.is_empty() || arguments.only.contains(&part) {
+            match part {
+                Part::Kernels => bench.kernels("kernels.cl", "host"),
+                Part::Shapes => bench.kernels("shapes.cl", "shapes"),
+                Part::Launches => bench.launches(),
+                Part::Memory => bench.memory(),
+                Part::Sgemm => bench.sgemm(),
+            }?;
+        }
+    }
+    Ok(())
+}
+
+impl Bench<'_> {
+    fn kernels(&self, title: &str, host: &str) -> Result<()> {
+        let scale = self.arguments.scale.to_string();
+        let opencl = Host::opencl(self.shell, host)?;
+        let own = self.under_clsan(&opencl, &[&scale, RUNS])?;
+        let (mut others, mut notes) = (Vec::new(), Vec::new());
+        match self.can_run(Rival::Oclgrind, &["oclgrind"]) {
+            Ok(()) => {
+                let tool = Tool::new("Oclgrind", ["oclgrind"]);
+                // Plain runs at this scale are so short that they need the median.
+                let plain = opencl.run(None, &["0", RUNS])?;
+                others.push(Comparison::of(
+                    plain,
+                    &tool,
+                    opencl.run(Some(&tool), &["0", SLOW_RUNS])?,
+                )?);
+                notes.push("Oclgrind is compared with plain at scale 0.".to_owned());
+            }
+            Err(reason) => notes.push(format!("Oclgrind did NOT run: {reason}.")),
+        }
+        let on_nvidia =
+            self.can_run(Rival::ComputeSanitizer, &["nvcc", "compute-sanitizer"]).and_then(|()| {
+                ensure!(own.device().contains("NVIDIA"), "the device is not NVIDIA's");
+                Ok(())
+            });
+        match on_nvidia {
+            Ok(()) => {
+                let cuda = Host::cuda(self.shell, host)?;
+                let tool =
+                    Tool::new("compute-sanitizer", ["compute-sanitizer", "--error-exitcode=1"]);
+                let plain = cuda.run(None, &[&scale, RUNS])?;
+                others.push(Comparison::of(
+                    plain,
+                    &tool,
+                    cuda.run(Some(&tool), &[&scale, SLOW_RUNS])?,
+                )?);
+                notes.push("compute-sanitizer is compared with plain CUDA.".to_owned());
+            }
+            Err(reason) => notes.push(format!("compute-sanitizer did NOT run: {reason}.")),
+        }
+        table::print_times(&format!("{title} at scale {scale}"), &own, &others, true);
+        notes.iter().for_each(|note| println!("{note}"));
+        Ok(())
+    }
+
+    fn launches(&self) -> Result<()> {
+        let own = self.under_clsan(&Host::opencl(self.shell, "launches")?, &["time", "1"])?;
+        table::print_times("10,000 launches", &own, &[], false);
+        println!("`direct` can be proved safe, and `gather` cannot.");
+        Ok(())
+    }
+
+    fn memory(&self) -> Result<()> {
+        let host = Host::opencl(self.shell, "launches")?;
+        let tools = [self.clsan_with("clsan", None)];
+        // A compiler that has run stays in memory, so fill the driver's cache first.
+        Comparison::in_turns(&host, &["memory", "1000"], &tools, 1)?;
+        table::print_memory(&Comparison::in_turns(&host, &["memory"], &tools, 1)?);
+        Ok(())
+    }
+
+    fn sgemm(&self) -> Result<()> {
+        let library = match &self.arguments.clblast {
+            Some(path) => std::path::absolute(path)?,
+            None => cmd!(self.shell, "g++ -print-file-name=libclblast.so.1").read()?.into(),
+        };
+        if self.arguments.clblast.is_none() && library.is_relative() {
+            println!("\nSGEMM did NOT run: install CLBlast (libclblast1) or pass --clblast.");
+            return Ok(());
+        }
+        let n = (512 * self.arguments.scale).max(128).to_string();
+        let host = Host::opencl(self.shell, "sgemm")?;
+        let own = self.under_clsan(&host, &[&library.to_string_lossy(), &n, RUNS])?;
+        table::print_times(&format!("CLBlast at n = {n}"), &own, &[], false);
+        Ok(())
+    }
+
+    fn under_clsan(&self, host: &Host, arguments: &[&str]) -> Result<Comparison> {
+        let mut tools = vec![self.clsan_with("clsan", None)];
+        if !self.arguments.without.contains(&Rival::NoProve) {
+            tools.push(self.clsan_with("--no-prove", Some("--no-prove")));
+        }
+        Comparison::in_turns(host, arguments, &tools, self.arguments.rounds)
+    }
+
+    fn clsan_with(&self, name: &'static str, option: Option<&str>) -> Tool {
+        let options = ["run", "--strict"].into_iter().chain(option).chain(["--"]);
+        Tool::new(name, std::iter::once(self.clsan.as_os_str()).chain(options.map(AsRef::as_ref)))
+    }
+
+    fn can_run(&self, rival: Rival, programs: &[&str]) -> Result<()> {
+        ensure!(!self.arguments.without.contains(&rival), "--without names it");
+        for program in programs {
+            ensure!(
+                succeeds(cmd!(self.shell, "{program} --version")),
+                "`{program}` is not on the PATH"
+            );
+        }
+        Ok(())
+    }
+}
