@@ -13,6 +13,9 @@ pub struct Options {
     pub is_wary: bool,
     /// Take the launch description from a buffer, since it does not fit among the arguments.
     pub has_description_buffer: bool,
+    /// Take a last hidden argument: a word that is set to 1 whenever the log is written. It needs
+    /// no atomics, so it can be in host memory.
+    pub has_alarm: bool,
 }
 
 pub struct Twin {

@@ -5,8 +5,9 @@ use clsan_lang::Program;
 
 use crate::{Unit, describe};
 
-pub const ORDINARY: Options = Options { is_wary: false, has_description_buffer: false };
-pub const WARY: Options = Options { is_wary: true, has_description_buffer: true };
+pub const ORDINARY: Options =
+    Options { is_wary: false, has_description_buffer: false, has_alarm: true };
+pub const WARY: Options = Options { is_wary: true, has_description_buffer: true, has_alarm: false };
 
 /// A slip in the generated text that C lets pass may stop another compiler, or change the results.
 #[rustfmt::skip]

@@ -190,7 +190,9 @@ impl Emitter<'_> {
             .objects
             .has_external_pointers
             .then(|| "__global const ulong *__clsan_allocations".to_owned());
-        ["__global uint *__clsan_log".to_owned(), launch].into_iter().chain(allocations).collect()
+        let alarm = self.options.has_alarm.then(|| "__global uint *__clsan_alarm".to_owned());
+        let always = ["__global uint *__clsan_log".to_owned(), launch];
+        always.into_iter().chain(allocations).chain(alarm).collect()
     }
 
     /// Appends `hidden` to the parameters of one declaration.
@@ -332,7 +334,8 @@ impl Emitter<'_> {
             let label =
                 if self.frame.has_early_exit { format!("{EXIT_LABEL}: ") } else { String::new() };
             let finish = format!(
-                "    {label}__clsan_finish(__clsan_log, (uint){}, __clsan);\n",
+                "    {label}__clsan_finish(__clsan_log, {}, (uint){}, __clsan);\n",
+                if self.options.has_alarm { "__clsan_alarm" } else { "0" },
                 self.launch_word(0)
             );
             self.text.insert_before(body.end - 1, &finish);

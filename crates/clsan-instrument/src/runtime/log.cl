@@ -44,7 +44,7 @@ __CLSAN_COLD void __clsan_log_all(__global uint *log, const __clsan_summary *sum
     (uint)get_global_id(d), (uint)((ulong)get_global_id(d) >> 32), (uint)get_local_id(d), (uint)get_group_id(d)
 #define __CLSAN_RANK(d) ((ulong)(get_global_id(d) - get_global_offset(d)))
 
-__CLSAN_HOT void __clsan_finish(__global uint *log, uint launch, __clsan_state *state) {
+__CLSAN_HOT void __clsan_finish(__global uint *log, __global uint *alarm, uint launch, __clsan_state *state) {
     if (__CLSAN_UNLIKELY(__clsan_has_failed(state))) {
         ulong rank = (__CLSAN_RANK(2) * get_global_size(1) + __CLSAN_RANK(1)) * get_global_size(0) + __CLSAN_RANK(0);
         __clsan_summary summary = {
@@ -52,5 +52,6 @@ __CLSAN_HOT void __clsan_finish(__global uint *log, uint launch, __clsan_state *
             {__CLSAN_IDS(0), __CLSAN_IDS(1), __CLSAN_IDS(2)},
         };
         __clsan_log_all(log, &summary, state->details);
+        if (alarm) *alarm = 1;
     }
 }

@@ -89,7 +89,7 @@ impl Build {
                     })?],
                     None => program.kernels().collect(),
                 };
-            let mut options = Options { is_wary: key.is_wary, has_description_buffer: false };
+            let mut options = Options { is_wary: key.is_wary, ..Options::default() };
             for &kernel in &kernels {
                 options.has_description_buffer |= self.needs_description_buffer(program, kernel)?;
             }
