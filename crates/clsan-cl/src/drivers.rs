@@ -36,16 +36,24 @@ pub enum OpenError {
     NoPlatform(#[from] crate::Error),
 }
 
-/// `OCL_ICD_FILENAMES`, then `OCL_ICD_VENDORS` or the system's folder.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Where a loader looks for `.icd` files.
+pub fn vendors() -> PathBuf {
+    let chosen = variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"));
+    chosen.unwrap_or("/etc/OpenCL/vendors".into()).into()
+}
+
+/// `OCL_ICD_FILENAMES`, then the files in [`vendors`].
 pub fn registrations() -> Vec<Registration> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     let named = variable("OCL_ICD_FILENAMES").unwrap_or_default();
     let named = std::env::split_paths(&named).filter(|path| !path.as_os_str().is_empty());
     let mut found: Vec<_> =
         named.map(|path| Registration { icd_file: None, library: path.into() }).collect();
 
-    let vendors = variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"));
-    let vendors = PathBuf::from(vendors.unwrap_or("/etc/OpenCL/vendors".into()));
+    let vendors = vendors();
     let mut files: Vec<_> = match std::fs::read_dir(&vendors) {
         Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
         Err(_) => vec![vendors],

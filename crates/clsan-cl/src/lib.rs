@@ -7,7 +7,9 @@
 
 mod api;
 pub mod drivers;
+mod host_word;
 mod objects;
 
 pub use api::{Api, Error, Handle, Query, Result, TABLE_SLOTS};
+pub use host_word::HostWord;
 pub use objects::{BuildFailure, Owned};

@@ -20,6 +20,10 @@ pub struct Owned {
 }
 
 impl Owned {
+    pub(crate) fn new(handle: Handle, release: Release) -> Self {
+        Self { handle, release }
+    }
+
     pub fn handle(&self) -> Handle {
         self.handle
     }
@@ -263,6 +267,22 @@ impl Api {
 
     pub fn flush(self, queue: Handle) -> Result<()> {
         Error::check(unsafe { call!(self, clFlush(queue.raw())) })
+    }
+
+    pub fn finish(self, queue: Handle) -> Result<()> {
+        Error::check(unsafe { call!(self, clFinish(queue.raw())) })
+    }
+
+    /// An event that ends when everything before it in the queue has.
+    pub fn marker(self, queue: Handle) -> Result<Owned> {
+        let (mut event, queue) = (null_mut(), queue.raw());
+        Error::check(unsafe {
+            match self.table().clEnqueueMarkerWithWaitList {
+                Some(enqueue) => enqueue(queue, 0, null(), &raw mut event),
+                None => call!(self, clEnqueueMarker(queue, &raw mut event)),
+            }
+        })?;
+        Ok(self.own_event(unsafe { Handle::new(event) }))
     }
 
     /// Takes over the reference that an enqueue returned.

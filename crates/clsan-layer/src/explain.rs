@@ -2,10 +2,11 @@
 
 use clsan_instrument::{Binding, Check, CheckKind, Detail, Element, Fault, ObjectKind, Target};
 use clsan_lang::{Image, Space, Span};
+use clsan_report::terminal::counted;
 use clsan_report::{Access, Finding, Kind, Mode, Related, Severity, WorkItem};
 
 use crate::build::BuiltTwin;
-use crate::launch::logs::Record;
+use crate::launch::Record;
 use crate::session::unchecked;
 
 /// The object that an access was held against, in one launch.
@@ -62,21 +63,17 @@ fn subject(built: &BuiltTwin, record: &Record, target: Target) -> Option<Subject
     })
 }
 
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// "8 ints (32 bytes)"
 fn capacity(size: u64, element: Option<&Element>) -> String {
-    let bytes = counted(size, "byte");
+    let bytes = counted(size, "byte", "bytes");
     match element {
         Some(Element { name, size: each })
             if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) =>
         {
-            format!("{} ({bytes})", counted(size / each, name))
+            format!("{} ({bytes})", counted(size / each, name, &format!("{name}s")))
         }
         Some(Element { name, size: each }) => {
-            format!("{} of `{name}` ({bytes})", counted(size / each, "element"))
+            format!("{} of `{name}` ({bytes})", counted(size / each, "element", "elements"))
         }
         None => bytes,
     }
@@ -149,8 +146,9 @@ fn mode_of(check: &Check) -> (Mode, &'static str) {
 
 fn bad_access(check: &Check, subject: Option<&Subject>, detail: Option<Detail>) -> Finding {
     let ((mode, verb), offset) = (mode_of(check), detail.map(|detail| detail.offset));
-    let access =
-        check.size.map_or(verb.to_owned(), |size| format!("{verb} of {}", counted(size, "byte")));
+    let access = check
+        .size
+        .map_or(verb.to_owned(), |size| format!("{verb} of {}", counted(size, "byte", "bytes")));
     let title = subject.map_or("its object", |subject| &subject.title);
     let (place, size) =
         (offset.map(|offset| position(check, offset)), subject.and_then(|subject| subject.size));
@@ -233,7 +231,7 @@ fn outside_image(
             let at: Vec<_> = at.iter().map(i64::to_string).collect();
             let extent: Vec<_> = sizes[..dimensions].iter().map(u64::to_string).collect();
             let layers = if image.is_array() {
-                format!(" with {}", counted(sizes[3], "layer"))
+                format!(" with {}", counted(sizes[3], "layer", "layers"))
             } else {
                 String::new()
             };

@@ -1,7 +1,7 @@
 //! The library that runs inside the application.
 //!
-//! The application keeps its own programs and kernels. A checked twin is built beside them and
-//! substituted at enqueue, so there is always an original to fall back on.
+//! The application keeps its own programs and kernels. Where a launch cannot be proved safe, a
+//! checked twin is substituted at enqueue, so there is always an original to fall back on.
 //!
 //! As a guest it never exits, never writes to standard output, lets no panic reach C, holds no
 //! global lock across a call of the application's, and waits for the device only where the
@@ -11,6 +11,7 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
+mod arguments;
 mod build;
 mod cache;
 mod entry;
@@ -20,5 +21,7 @@ mod kernel;
 mod launch;
 mod memory;
 mod naming;
+mod proof;
 mod registry;
 mod session;
+mod stats;

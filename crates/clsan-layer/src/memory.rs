@@ -1,7 +1,7 @@
 //! The application's buffers, images and shared virtual memory.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clsan_cl::{Api, Handle, Query, Result};
 use clsan_instrument::{Allocation, Binding, Flags};
@@ -17,15 +17,54 @@ pub static ALLOCATIONS: Mutex<Allocations> = Mutex::new(Allocations::new());
 pub struct Memory {
     /// A sub-buffer or an image keeps the buffer that it was made from alive.
     _parent: Option<Arc<Memory>>,
+    facts: OnceLock<(Binding, Extent)>,
+}
+
+/// The memory behind an argument, to tell its alignment and whether two arguments share any.
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    /// No other argument can reach it.
+    Nowhere,
+    /// Offsets into a buffer of the driver's, or addresses if `whole` is NULL.
+    Span {
+        whole: Handle,
+        start: u64,
+        end: u64,
+    },
+    Anywhere,
+}
+
+impl Extent {
+    pub fn of_pointer(binding: Binding) -> Self {
+        match binding {
+            Binding::Memory { size, offset, address: Some(address), .. } => {
+                let start = address - offset;
+                Self::Span { whole: Handle::default(), start, end: start + size }
+            }
+            Binding::Null => Self::Nowhere,
+            _ => Self::Anywhere,
+        }
+    }
+
+    pub fn any_overlap(extents: &[Self]) -> bool {
+        let overlaps = |one, other| match (one, other) {
+            (Self::Nowhere, _) | (_, Self::Nowhere) => false,
+            (
+                Self::Span { whole, start, end },
+                Self::Span { whole: other, start: from, end: to },
+            ) => whole == other && start < to && from < end,
+            _ => true,
+        };
+        let mut each = extents.iter().enumerate();
+        each.any(|(index, &one)| extents[..index].iter().any(|&other| overlaps(one, other)))
+    }
 }
 
 impl Memory {
     pub fn register(api: Api, handle: Handle) {
         let parent = api.get(Query::Memory(handle), cl::CL_MEM_ASSOCIATED_MEMOBJECT).ok();
-        MEMORY.insert(
-            handle,
-            Arc::new(Self { _parent: parent.and_then(|parent| MEMORY.get(parent)) }),
-        );
+        let _parent = parent.and_then(|parent| MEMORY.get(parent));
+        MEMORY.insert(handle, Arc::new(Self { _parent, facts: OnceLock::new() }));
     }
 }
 
@@ -37,28 +76,50 @@ pub fn flags_of(bits: cl::cl_mem_flags) -> Flags {
     }
 }
 
-pub fn buffer_binding(api: Api, buffer: Handle) -> Result<Binding> {
+/// `record` is `None` for a buffer that clsan did not see created.
+pub fn buffer_facts(
+    api: Api,
+    buffer: Handle,
+    record: Option<&Memory>,
+) -> Result<(Binding, Extent)> {
+    if let Some(&facts @ (Binding::Memory { .. }, _)) = record.and_then(|record| record.facts.get())
+    {
+        return Ok(facts);
+    }
     let query = Query::Memory(buffer);
-    let (size, flags): (usize, cl::cl_mem_flags) =
-        (api.get(query, cl::CL_MEM_SIZE)?, api.get(query, cl::CL_MEM_FLAGS)?);
+    let number = |name| api.get::<usize>(query, name).map(|number| number as u64);
+    let (size, bits) = (number(cl::CL_MEM_SIZE)?, api.get(query, cl::CL_MEM_FLAGS)?);
     // A CPU device runs on the application's own memory, however that is aligned.
-    let address = (flags & cl::CL_MEM_USE_HOST_PTR != 0)
-        .then(|| api.get::<usize>(query, cl::CL_MEM_HOST_PTR))
-        .transpose()?;
-    Ok(Binding::Memory {
-        size: size as u64,
-        offset: 0,
-        address: address.map(|at| at as u64),
-        flags: flags_of(flags),
-    })
+    let address =
+        (bits & cl::CL_MEM_USE_HOST_PTR != 0).then(|| number(cl::CL_MEM_HOST_PTR)).transpose()?;
+    let binding = Binding::Memory { size, offset: 0, address, flags: flags_of(bits) };
+    let parent = api.get::<Handle>(query, cl::CL_MEM_ASSOCIATED_MEMOBJECT);
+    let extent = match (parent, number(cl::CL_MEM_OFFSET)) {
+        _ if address.is_some() => Extent::of_pointer(binding),
+        (Ok(parent), Ok(start)) => {
+            let whole = if parent.is_null() { buffer } else { parent };
+            Extent::Span { whole, start, end: start + size }
+        }
+        _ => Extent::Anywhere,
+    };
+    record.inspect(|record| _ = record.facts.set((binding, extent)));
+    Ok((binding, extent))
 }
 
-pub fn image_binding(api: Api, image: Handle) -> Binding {
+pub fn image_facts(api: Api, image: Handle, record: Option<&Memory>) -> (Binding, Extent) {
+    if let Some(&facts @ (Binding::Image(_), _)) = record.and_then(|record| record.facts.get()) {
+        return facts;
+    }
     let names =
         [cl::CL_IMAGE_WIDTH, cl::CL_IMAGE_HEIGHT, cl::CL_IMAGE_DEPTH, cl::CL_IMAGE_ARRAY_SIZE];
-    Binding::Image(
-        names.map(|name| api.get::<usize>(Query::Image(image), name).unwrap_or(0) as u64),
-    )
+    let sizes = names.map(|name| api.get::<usize>(Query::Image(image), name).unwrap_or(0) as u64);
+    let has_own_memory = [cl::CL_MEM_ASSOCIATED_MEMOBJECT, cl::CL_MEM_HOST_PTR]
+        .iter()
+        .all(|&name| api.get(Query::Memory(image), name) == Ok(0usize));
+    let facts =
+        (Binding::Image(sizes), if has_own_memory { Extent::Nowhere } else { Extent::Anywhere });
+    record.inspect(|record| _ = record.facts.set(facts));
+    facts
 }
 
 pub fn sampler_binding(api: Api, sampler: Handle) -> Result<Binding> {

@@ -49,12 +49,12 @@ impl<T> Registry<T> {
         }
     }
 
-    pub fn release(&self, handle: Handle) {
-        let last = self.0.lock().get_mut(&handle).and_then(|entry| {
+    /// Returns the record if that was the application's last reference.
+    pub fn release(&self, handle: Handle) -> Option<Arc<T>> {
+        self.0.lock().get_mut(&handle).and_then(|entry| {
             entry.references = entry.references.saturating_sub(1);
             entry.held.take_if(|_| entry.references == 0)
-        });
-        drop(last);
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! This process's link to `clsan run`.
 
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use clsan_report::session::{Counter, Event, FOLDER_VARIABLE, Session, Settings};
 use clsan_report::{Finding, Kind, Severity};
@@ -9,8 +9,7 @@ use parking_lot::Mutex;
 
 static SESSION: OnceLock<Option<Session>> = OnceLock::new();
 
-/// Findings that may recur with every launch, and how many repeats are not yet sent.
-static REPEATS: Mutex<Vec<(Finding, u64, u64)>> = Mutex::new(Vec::new());
+static REPEATS: Mutex<Vec<Arc<Repeated>>> = Mutex::new(Vec::new());
 
 /// `None` outside `clsan run`, where the library does nothing.
 pub fn current() -> Option<&'static Session> {
@@ -36,24 +35,44 @@ pub fn report(finding: Finding) -> bool {
     send(&Event::Finding(Box::new(finding)))
 }
 
-/// Sends a finding at once the first time, and then ever more rarely with the count of its repeats.
-pub fn report_repeatedly(finding: Finding) {
-    let mut repeats = REPEATS.lock();
-    let index = repeats.iter().position(|(known, ..)| *known == finding).unwrap_or_else(|| {
-        repeats.push((finding.clone(), 0, 0));
-        repeats.len() - 1
-    });
-    let (_, total, unsent) = &mut repeats[index];
-    (*total, *unsent) = (*total + 1, *unsent + 1);
-    if *total <= 64 || total.is_power_of_two() {
-        report(Finding { count: std::mem::take(unsent), ..finding });
+/// A finding that may recur with every launch. It is sent at once the first time, and then ever
+/// more rarely with the count of its repeats.
+pub struct Repeated {
+    finding: Finding,
+    total: AtomicU64,
+    unsent: AtomicU64,
+}
+
+impl Repeated {
+    pub fn of(finding: &Finding) -> Arc<Self> {
+        let mut repeats = REPEATS.lock();
+        repeats.iter().find(|known| known.finding == *finding).cloned().unwrap_or_else(|| {
+            let new = Self { finding: finding.clone(), total: 0.into(), unsent: 0.into() };
+            repeats.push_mut(new.into()).clone()
+        })
+    }
+
+    pub fn repeat(&self) {
+        self.unsent.fetch_add(1, Ordering::Relaxed);
+        let total = self.total.fetch_add(1, Ordering::Relaxed) + 1;
+        if total <= 64 || total.is_power_of_two() {
+            self.send();
+        }
+    }
+
+    fn send(&self) {
+        if let count @ 1.. = self.unsent.swap(0, Ordering::Relaxed) {
+            report(Finding { count, ..self.finding.clone() });
+        }
     }
 }
 
+pub fn report_repeatedly(finding: &Finding) {
+    Repeated::of(finding).repeat();
+}
+
 pub fn send_repeats() {
-    for (finding, _, unsent) in REPEATS.lock().iter_mut().filter(|(.., unsent)| *unsent > 0) {
-        report(Finding { count: std::mem::take(unsent), ..finding.clone() });
-    }
+    REPEATS.lock().iter().for_each(|repeated| repeated.send());
 }
 
 /// Says why something was not checked.

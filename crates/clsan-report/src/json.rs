@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::stats::KernelStats;
 use crate::{Ending, Mode};
 
 /// Goes up when a field is removed or changes its meaning.
@@ -23,6 +24,7 @@ pub fn render(report: &crate::Report) -> String {
             skipped: launches.skipped,
         },
         findings: report.findings.iter().map(Finding::from).collect(),
+        stats: report.stats.as_ref().map(|kernels| kernels.iter().map(Stats::from).collect()),
     };
     serde_json::to_string_pretty(&report).expect("structs of strings and numbers serialize") + "\n"
 }
@@ -33,6 +35,8 @@ struct Report<'a> {
     program: Program,
     launches: Launches,
     findings: Vec<Finding<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stats: Option<Vec<Stats<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -98,6 +102,59 @@ struct Related<'a> {
     message: &'a str,
 }
 
+#[derive(Serialize)]
+struct Stats<'a> {
+    kernel: &'a str,
+    location: Location<'a>,
+    proved: u64,
+    instrumented: u64,
+    sites: u64,
+    proved_sites: u64,
+    doubts: Vec<Doubt<'a>>,
+    proofs: u64,
+    proving_seconds: f64,
+    twins: u64,
+    compiling_seconds: f64,
+}
+
+#[derive(Serialize)]
+struct Doubt<'a> {
+    location: Location<'a>,
+    reason: &'a str,
+    all_sites: bool,
+    launches: u64,
+}
+
+impl<'a> From<&'a crate::Location> for Location<'a> {
+    fn from(location: &'a crate::Location) -> Self {
+        Self { file: &location.file, line: location.line, column: location.column }
+    }
+}
+
+impl<'a> From<&'a KernelStats> for Stats<'a> {
+    fn from(stats: &'a KernelStats) -> Self {
+        let doubts = stats.doubts.iter().map(|doubt| Doubt {
+            location: (&doubt.location).into(),
+            reason: &doubt.reason,
+            all_sites: doubt.site.is_none(),
+            launches: doubt.launches,
+        });
+        Self {
+            kernel: &stats.kernel,
+            location: (&stats.location).into(),
+            proved: stats.effort.proved_launches,
+            instrumented: stats.effort.instrumented_launches,
+            sites: stats.sites,
+            proved_sites: stats.proved_sites(),
+            doubts: doubts.collect(),
+            proofs: stats.effort.proofs,
+            proving_seconds: stats.effort.proving.as_secs_f64(),
+            twins: stats.effort.twins,
+            compiling_seconds: stats.effort.compiling.as_secs_f64(),
+        }
+    }
+}
+
 impl<'a> From<&'a crate::Finding> for Finding<'a> {
     fn from(finding: &'a crate::Finding) -> Self {
         let related = finding.related.iter().map(|related| Related {
@@ -111,11 +168,7 @@ impl<'a> From<&'a crate::Finding> for Finding<'a> {
             message: &finding.message,
             help: finding.help.as_deref(),
             kernel: finding.kernel.as_deref(),
-            location: finding.location.as_ref().map(|location| Location {
-                file: &location.file,
-                line: location.line,
-                column: location.column,
-            }),
+            location: finding.location.as_ref().map(Location::from),
             count: finding.count,
             access: finding.access.as_ref().map(|access| Access {
                 mode: match access.mode {

@@ -8,6 +8,7 @@ mod merge;
 mod printable;
 mod report;
 pub mod session;
+pub mod stats;
 pub mod terminal;
 
 pub use finding::{Access, Finding, Kind, Location, Mode, Related, Severity, Snippet, WorkItem};

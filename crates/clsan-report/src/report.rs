@@ -1,5 +1,6 @@
 //! Everything that is known about one run.
 
+use crate::stats::KernelStats;
 use crate::{Finding, Kind, Severity};
 
 #[derive(Clone, Debug)]
@@ -7,6 +8,8 @@ pub struct Report {
     pub ending: Ending,
     pub launches: Launches,
     pub findings: Vec<Finding>,
+    /// `None` unless the user asked for them.
+    pub stats: Option<Vec<KernelStats>>,
 }
 
 /// How the application ended.

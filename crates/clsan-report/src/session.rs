@@ -18,6 +18,7 @@ use memmap2::MmapRaw;
 use serde::{Deserialize, Serialize};
 
 use crate::Finding;
+use crate::stats::KernelStats;
 
 /// Holds the path of the folder.
 pub const FOLDER_VARIABLE: &str = "CLSAN_SESSION";
@@ -29,6 +30,8 @@ pub const DRIVERS_VARIABLE: &str = "CLSAN_OCL_ICD_FILENAMES";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub checks_bounds: bool,
+    pub proves: bool,
+    pub sends_stats: bool,
     /// clsan's cache, if there is a usable one.
     pub cache: Option<PathBuf>,
     pub rejects_binaries: bool,
@@ -44,8 +47,10 @@ pub struct Settings {
 pub enum Counter {
     /// Processes that reached an OpenCL platform through clsan.
     Attached,
-    /// Launches that the driver accepted. Those in none of the next three are unchecked.
+    /// Launches that the driver accepted. Those in none of the next four are unchecked.
     Launched,
+    /// Launches of the application's own kernel that were proved safe.
+    Proved,
     /// Launches of a twin whose log has been read.
     Instrumented,
     /// Launches of a twin whose log has not been read yet.
@@ -60,6 +65,7 @@ const COUNTERS_BYTES: u64 = 4096;
 pub enum Event {
     /// The same site may be sent many times; the counts add up.
     Finding(Box<Finding>),
+    Stats(Box<KernelStats>),
     /// The driver is about to compile a twin, whose source has been saved at `source`. If it never
     /// ends, moving that file to `quarantine` leaves the program unchecked in later runs.
     BuildStarted {

@@ -1,11 +1,17 @@
 //! Reports for people. The text is styled: print it through a stream that can strip the styles.
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::printable::{printable, printable_lines, printable_snippet};
+use crate::stats::KernelStats;
 use crate::{Finding, Location, Report, Severity};
 
 const RENDERER: Renderer = Renderer::styled();
+/// Lines of doubts for one kernel. The JSON report has them all.
+const DOUBTS_SHOWN: usize = 12;
 
 pub fn finding(finding: &Finding) -> String {
     let facts = circumstances(finding).into_iter().chain(finding.notes.iter().cloned());
@@ -27,6 +33,47 @@ pub fn finding(finding: &Finding) -> String {
 /// Something said about source text that was read but not run.
 pub fn diagnostic(severity: Severity, id: &str, message: &str, location: &Location) -> String {
     RENDERER.render(&[with_location(titled(severity, id, message), location, None)])
+}
+
+/// One kernel's part of `--stats`.
+pub fn stats(stats: &KernelStats) -> String {
+    let place = |at: &Location| format!("{}:{}:{}", printable(&at.file), at.line, at.column);
+    let (effort, time) = (stats.effort, |spent: Duration| spent.as_secs_f64() * 1e3);
+    let mut lines = vec![
+        format!("kernel `{}` at {}", printable(&stats.kernel), place(&stats.location)),
+        format!(
+            "launches: {} proved safe, {} checked at run time",
+            effort.proved_launches, effort.instrumented_launches
+        ),
+        format!(
+            "time:     {} in {:.1} ms, {} in {:.1} ms",
+            counted(effort.proofs, "proof", "proofs"),
+            time(effort.proving),
+            counted(effort.twins, "twin", "twins"),
+            time(effort.compiling)
+        ),
+        format!("sites:    {} of {} proved in every launch", stats.proved_sites(), stats.sites),
+    ];
+    // All the sites of a macro have the place where it is used.
+    let mut places = BTreeMap::<_, u64>::new();
+    for doubt in &stats.doubts {
+        let at = &doubt.location;
+        let key = (doubt.site.is_some(), &at.file, at.line, at.column, place(at), &doubt.reason);
+        *places.entry(key).or_default() += 1;
+    }
+    let hidden = places.len().saturating_sub(DOUBTS_SHOWN) as u64;
+    for ((is_of_site, .., place, reason), count) in places.into_iter().take(DOUBTS_SHOWN) {
+        let extent = match count {
+            _ if !is_of_site => " (all sites)".into(),
+            1 => String::new(),
+            _ => format!(" ({count} sites)"),
+        };
+        lines.push(format!("  {place}: {}{extent}", printable(reason)));
+    }
+    if hidden > 0 {
+        lines.push(format!("  and {}; see --json", counted(hidden, "more place", "more places")));
+    }
+    lines.join("\n  ")
 }
 
 /// The last line of a run.

@@ -63,9 +63,13 @@ pub fn variables(library: &Path, session: &Path) -> Result<[(&'static str, OsStr
     ])
 }
 
+pub fn is_ours(library: &Path) -> bool {
+    library.ends_with(FILE_NAME)
+}
+
 /// The entries of a loader's variable, less the layer of any clsan that this one runs under.
 pub fn users_libraries(variable: &str) -> Vec<PathBuf> {
     let value = env::var_os(variable).unwrap_or_default();
-    let is_users = |path: &PathBuf| !path.as_os_str().is_empty() && !path.ends_with(FILE_NAME);
+    let is_users = |path: &PathBuf| !path.as_os_str().is_empty() && !is_ours(path);
     env::split_paths(&value).filter(is_users).collect()
 }

@@ -30,7 +30,7 @@
 //!
 //! A case passes if clsan reports exactly the marked findings, checks every launch, exits with the
 //! right status and leaves the given results. A case that expects no error must also leave every
-//! buffer just as it does without clsan.
+//! buffer just as it does without clsan. All that must hold both with and without `--no-prove`.
 //!
 //! `kernels/host.c` carries out the directives. To try a case by hand, in its folder:
 //! `clsan run -- TARGET/tmp/kernel-host NAME.cl`.
@@ -91,7 +91,18 @@ fn sandbox_for(case: &Case) -> Sandbox {
 
 fn run(case: &Case) -> Result<(), Failed> {
     let sandbox = sandbox_for(case);
-    let CheckedRun { run, report } = sandbox.check(&[], &HOST, &[&case.file_name]);
+    let plain = (!case.has_errors()).then(|| sandbox.output_of(&*HOST, &[&case.file_name]));
+    run_with(&[], case, &sandbox, plain.as_deref())?;
+    run_with(&["--no-prove"], case, &sandbox, plain.as_deref())
+}
+
+fn run_with(
+    options: &[&str],
+    case: &Case,
+    sandbox: &Sandbox,
+    plain: Option<&str>,
+) -> Result<(), Failed> {
+    let CheckedRun { run, report } = sandbox.check(options, &HOST, &[&case.file_name]);
 
     let mut problems = report.differences(&case.findings);
     if report.program.exit_code != Some(0) {
@@ -105,14 +116,19 @@ fn run(case: &Case) -> Result<(), Failed> {
     let is_printed = |result: &&String| run.stdout.lines().any(|line| line == *result);
     let missed = case.results.iter().filter(|result| !is_printed(result));
     problems.extend(missed.map(|result| format!("expected the result {result}")));
-    if !case.has_errors() {
-        let plain = sandbox.output_of(&*HOST, &[&case.file_name]);
-        if plain != run.stdout {
-            problems.push(format!("without clsan the results differ:\n{plain}"));
-        }
+    if let Some(plain) = plain.filter(|&plain| plain != run.stdout) {
+        problems.push(format!("without clsan the results differ:\n{plain}"));
+    }
+    if options.contains(&"--no-prove") && report.launches.proved > 0 {
+        problems.push("a launch was proved".into());
     }
 
-    if problems.is_empty() { Ok(()) } else { Err(format!("{}\n{run}", problems.join("\n")).into()) }
+    match problems.is_empty() {
+        true => Ok(()),
+        false => {
+            Err(format!("with the options {options:?}:\n{}\n{run}", problems.join("\n")).into())
+        }
+    }
 }
 
 fn compile_twin(case: &Case) -> Result<(), Failed> {

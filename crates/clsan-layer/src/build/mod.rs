@@ -2,9 +2,10 @@
 //!
 //! The source is preprocessed at the application's build, since its headers may not last and the
 //! driver can be asked about macros there. It is parsed at the first launch, and a kernel's twin
-//! is compiled at that kernel's first launch.
+//! is compiled at the first launch that needs it.
 
 mod binaries;
+mod device;
 mod probe;
 mod quoting;
 mod recipe;
@@ -13,16 +14,18 @@ mod twins;
 use std::sync::{Arc, OnceLock};
 
 use clsan_cl::{Api, Handle, Query};
-use clsan_lang::{Span, Tokens};
+use clsan_lang::{FunctionId, Span, Tokens};
 use clsan_report::{Finding, Location, Snippet};
 use opencl_sys as cl;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use self::binaries::{recall, remember};
+pub use self::device::Device;
 pub use self::recipe::{Files, Recipe, Unit};
 pub use self::twins::{BuiltTwin, Side, TwinKey};
 use crate::cache;
+use crate::proof::Plan;
 use crate::registry::Registry;
 use crate::session::unchecked;
 
@@ -91,6 +94,8 @@ pub struct Build {
     pub target: Target,
     pub recipe: Checked<Recipe>,
     parsed: OnceLock<Checked<Arc<Parsed>>>,
+    device: OnceLock<Device>,
+    plans: Mutex<FxHashMap<String, Arc<Plan>>>,
     twins: twins::Twins,
 }
 
@@ -102,7 +107,22 @@ pub struct Parsed {
 
 impl Build {
     pub fn new(target: Target, recipe: Checked<Recipe>) -> Arc<Self> {
-        Arc::new(Self { target, recipe, parsed: OnceLock::new(), twins: Default::default() })
+        let (parsed, device, plans, twins) = Default::default();
+        Arc::new(Self { target, recipe, parsed, device, plans, twins })
+    }
+
+    pub fn device(&self) -> &Device {
+        self.device.get_or_init(|| Device::of(self.target))
+    }
+
+    pub fn plan(&self, kernel: &str) -> Checked<Arc<Plan>> {
+        let (parsed, mut plans) = (self.parsed()?, self.plans.lock());
+        if let Some(plan) = plans.get(kernel) {
+            return Ok(plan.clone());
+        }
+        let plan = Arc::new(Plan::new(parsed.clone(), parsed.kernel_named(kernel)?));
+        plans.insert(kernel.to_owned(), plan.clone());
+        Ok(plan)
     }
 
     /// Reads the headers and asks the driver about its macros, if that is still to do.
@@ -135,6 +155,11 @@ impl Build {
 }
 
 impl Parsed {
+    fn kernel_named(&self, name: &str) -> Checked<FunctionId> {
+        let kernel = self.program.kernel_named(name);
+        kernel.ok_or_else(|| unchecked("clsan did not find this kernel in the source").into())
+    }
+
     pub fn locate(&self, span: Span) -> Location {
         locate(span, &self.program.tokens, &self.units)
     }
@@ -163,7 +188,7 @@ fn not_understood(
 }
 
 /// The application's stack may be small. This also keeps a panic from costing more than one program.
-fn on_large_stack<T: Send>(job: impl FnOnce() -> Checked<T> + Send) -> Checked<T> {
+pub fn on_large_stack<T: Send>(job: impl FnOnce() -> Checked<T> + Send) -> Checked<T> {
     let job = || crate::entry::as_clsan(job);
     clsan_lang::with_large_stack(job)
         .unwrap_or_else(|error| Err(Box::new(unchecked(format!("clsan failed: {error}")))))

@@ -2,24 +2,30 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Instant;
 
 use clsan_cl::{BuildFailure, Handle, Owned, Query};
-use clsan_instrument::{Options, Twin};
+use clsan_instrument::{Entry, Options, Site, Twin, UncheckedSite};
 use clsan_lang::{BuildOptions, FunctionId};
 use clsan_report::Finding;
 use clsan_report::session::Event;
+use clsan_report::stats::Effort;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::recipe::driver_options;
 use super::{Build, Checked, Parsed, Target, on_large_stack};
 use crate::cache;
-use crate::session::{self, unchecked};
+use crate::launch::{AlarmKind, Log};
+use crate::proof::Plan;
+use crate::session::{self, Repeated, unchecked};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct TwinKey {
     /// `None` for the one twin that serves all the kernels of a program with mutable globals.
     pub kernel: Option<String>,
+    /// The sites that have no check, sorted.
+    pub left_out: Arc<[Site]>,
     pub is_wary: bool,
     /// For NVIDIA's compiler, which otherwise may use more than a large work-group can have.
     pub register_limit: Option<u32>,
@@ -49,7 +55,10 @@ pub struct BuiltTwin {
     /// Our own queue, on which finished logs are read. Nothing on it ever waits for the application.
     pub reader: Arc<Owned>,
     /// Logs that are all zeros and in no launch.
-    pub idle_logs: Mutex<Vec<Owned>>,
+    pub idle_logs: Mutex<Vec<Log>>,
+    pub alarm: Option<AlarmKind>,
+    /// For each entry, the notes that every launch of it gets.
+    pub unchecked_sites: Vec<Vec<Arc<Repeated>>>,
 }
 
 /// One reading queue for each context and device, alive while a twin there is.
@@ -73,36 +82,44 @@ fn once<T>(table: &Once<T>, key: &TwinKey, make: impl FnOnce() -> Checked<T>) ->
     cell.get_or_init(|| make().map(Arc::new)).clone()
 }
 
+fn timed<T>(plan: &Plan, twins: u64, job: impl FnOnce() -> T) -> T {
+    let (start, result) = (Instant::now(), job());
+    plan.spent(Effort { twins, compiling: start.elapsed(), ..Effort::default() });
+    result
+}
+
 impl Build {
     pub fn side(&self) -> &OnceLock<Side> {
         &self.twins.side
     }
 
-    pub fn twin(&self, key: &TwinKey) -> Checked<Arc<Twin>> {
-        once(&self.twins.written, key, || {
-            let parsed = self.parsed()?;
-            let program = &parsed.program;
-            let kernels: Vec<_> =
-                match &key.kernel {
-                    Some(name) => vec![program.kernel_named(name).ok_or_else(|| {
-                        unchecked("clsan did not find this kernel in the source")
-                    })?],
-                    None => program.kernels().collect(),
-                };
-            let mut options = Options { is_wary: key.is_wary, ..Options::default() };
-            for &kernel in &kernels {
-                options.has_description_buffer |= self.needs_description_buffer(program, kernel)?;
-            }
-            on_large_stack(|| {
-                clsan_instrument::instrument(program, &kernels, options, &Default::default())
-                    .map_err(|refusal| {
-                        Box::new(Finding {
-                            location: Some(parsed.locate(refusal.span)),
-                            ..unchecked(refusal.reason)
-                        })
-                    })
+    pub fn twin(&self, key: &TwinKey, plan: &Plan) -> Checked<Arc<Twin>> {
+        once(&self.twins.written, key, || timed(plan, 0, || self.write(key)))
+    }
+
+    fn write(&self, key: &TwinKey) -> Checked<Twin> {
+        let parsed = self.parsed()?;
+        let program = &parsed.program;
+        let kernels: Vec<_> = match &key.kernel {
+            Some(name) => vec![parsed.kernel_named(name)?],
+            None => program.kernels().collect(),
+        };
+        let mut options = Options { is_wary: key.is_wary, ..Options::default() };
+        for &kernel in &kernels {
+            options.has_description_buffer |= self.needs_description_buffer(program, kernel)?;
+        }
+        options.has_alarm = self.device().alarm.is_some() && !options.has_description_buffer;
+        let left_out = key.left_out.iter().copied().collect();
+        let mut twin = on_large_stack(|| {
+            clsan_instrument::instrument(program, &kernels, options, &left_out).map_err(|refusal| {
+                let location = Some(parsed.locate(refusal.span));
+                Box::new(Finding { location, ..unchecked(refusal.reason) })
             })
-        })
+        })?;
+        if let Some(alarm) = self.device().alarm.filter(|_| options.has_alarm) {
+            twin.sources[0] += &alarm.test_source();
+        }
+        Ok(twin)
     }
 
     /// Holds the twin's hidden parameters against the device's limit on their size.
@@ -129,20 +146,32 @@ impl Build {
                 "the twin's arguments do not fit the device's limit of {limit} bytes"
             ))));
         }
-        Ok(own + (3 + 2 * parameters.len() as u64) * WORD > limit)
+        Ok(own + (4 + 2 * parameters.len() as u64) * WORD > limit)
     }
 
-    pub fn built_twin(&self, key: &TwinKey) -> Checked<Arc<BuiltTwin>> {
+    pub fn built_twin(&self, key: &TwinKey, plan: &Plan) -> Checked<Arc<BuiltTwin>> {
         once(&self.twins.built, key, || {
-            let (twin, target) = (self.twin(key)?, self.target);
-            let program = self.compile_watched(&twin, key)?;
+            let (twin, parsed, target) = (self.twin(key, plan)?, self.parsed()?, self.target);
+            let program = timed(plan, 1, || self.compile_watched(&twin, key))?;
             let reader = reader(target).map_err(|error| {
                 unchecked(format!("clsan cannot make a queue of its own ({error})"))
             })?;
+            let notes = |entry: &Entry| {
+                let note = |site: &UncheckedSite| {
+                    Repeated::of(&Finding {
+                        kernel: Some(entry.name.clone()),
+                        location: Some(parsed.locate(site.span)),
+                        ..unchecked(&site.reason)
+                    })
+                };
+                entry.unchecked_sites.iter().map(note).collect()
+            };
             Ok(BuiltTwin {
                 program,
+                alarm: self.device().alarm.filter(|_| twin.options.has_alarm),
+                unchecked_sites: twin.entries.iter().map(notes).collect(),
                 twin,
-                parsed: self.parsed()?.clone(),
+                parsed: parsed.clone(),
                 target,
                 reader,
                 idle_logs: Mutex::default(),

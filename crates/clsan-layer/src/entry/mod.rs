@@ -172,11 +172,18 @@ impl Drop for ExitWatch {
     }
 }
 
-/// For an exit from another thread, and for launches that destructors make.
+/// For an exit from another thread, and for launches that destructors make. A forked child must
+/// leave the launches to its parent.
 pub fn at_exit() {
+    extern "C" fn disown() {
+        logs::disown();
+    }
     extern "C" fn settle() {
         contained(logs::settle);
     }
-    // SAFETY: the library is never unloaded.
-    unsafe { libc::atexit(settle) };
+    // SAFETY: the library is never unloaded, and `disown` only stores a flag.
+    unsafe {
+        libc::atexit(settle);
+        libc::pthread_atfork(None, None, Some(disown));
+    }
 }

@@ -1,6 +1,7 @@
 //! Extension functions. Their addresses lead straight to a driver, so the ones that set arguments
 //! or run kernels are swapped for wrappers when they are looked up.
 
+use std::cell::OnceCell;
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
@@ -26,9 +27,10 @@ unsafe extern "C" fn set_pointer<const SLOT: usize>(
     pointer: *const c_void,
 ) -> Status {
     let set: SetPointer = original(SLOT);
-    let status = set(kernel, index, pointer);
-    entry::contained(|| kernels::set_pointer(status, set, kernel, index, pointer));
-    status
+    let status = OnceCell::new();
+    let call = || *status.get_or_init(|| set(kernel, index, pointer));
+    entry::contained(|| kernels::set_pointer(call, set, kernel, index, pointer));
+    call()
 }
 
 /// A command buffer replays the original kernels with the arguments it recorded.
@@ -46,7 +48,7 @@ unsafe extern "C" fn enqueue_commands<const SLOT: usize>(
         entry::contained(|| {
             count_launch();
             logs::settle_at_exit();
-            session::report_repeatedly(unchecked("kernels in a command buffer are not checked"));
+            session::report_repeatedly(&unchecked("kernels in a command buffer are not checked"));
         });
     }
     status

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use clsan_cl::{Api, Error, Handle, Query};
 use opencl_sys as cl;
 
-use super::{HOOKED, Raw, Status, adopted, list};
+use super::{HOOKED, Raw, Sizes, Status, adopted, list};
+use crate::arguments::{Argument, KernelSettings};
 use crate::build::PROGRAMS;
 use crate::entry::{self, Next};
-use crate::kernel::{Argument, KERNELS, Kernel, KernelSettings, KernelState};
-use crate::launch::Launch;
+use crate::kernel::{KERNELS, Kernel};
+use crate::launch::{Launch, Shape};
 
 pub type SetPointer = unsafe extern "C" fn(Raw, u32, *const c_void) -> Status;
 
@@ -18,9 +19,8 @@ unsafe fn register(api: Api, program: Raw, kernel: Raw) {
     let kernel = Handle::new(adopted(program, kernel));
     if !kernel.is_null() {
         let name = api.text(Query::Kernel(kernel), cl::CL_KERNEL_FUNCTION_NAME).unwrap_or_default();
-        let record =
-            Kernel { name, program: PROGRAMS.get(Handle::new(program)), state: Default::default() };
-        entry::as_clsan(|| KERNELS.insert(kernel, Arc::new(record)));
+        let record = Kernel::new(name, PROGRAMS.get(Handle::new(program)), Default::default());
+        entry::as_clsan(|| KERNELS.insert(kernel, record));
     }
 }
 
@@ -53,28 +53,23 @@ pub unsafe fn create_all(
 pub unsafe fn clone(next: &Next<Raw>, original: Raw) -> Raw {
     let copy = next.call();
     if let Some(original) = KERNELS.get(Handle::new(original)).filter(|_| !copy.is_null()) {
-        let state = KernelState {
-            settings: original.state.lock().settings.clone(),
-            ..KernelState::default()
-        };
-        let record = Kernel {
-            name: original.name.clone(),
-            program: original.program.clone(),
-            state: state.into(),
-        };
-        entry::as_clsan(|| KERNELS.insert(Handle::new(copy), Arc::new(record)));
+        let settings = original.state.lock().borrow().settings.clone();
+        let record = Kernel::new(original.name.clone(), original.program.clone(), settings);
+        entry::as_clsan(|| KERNELS.insert(Handle::new(copy), record));
     }
     copy
 }
 
 /// A setting that the driver refused leaves the old one in place.
 unsafe fn if_accepted(
-    status: Status,
+    call: impl FnOnce() -> Status,
     kernel: Raw,
     change: impl FnOnce(&mut KernelSettings),
 ) -> Status {
-    if let Some(record) = KERNELS.get(Handle::new(kernel)).filter(|_| status == cl::CL_SUCCESS) {
-        change(&mut record.state.lock().settings);
+    let Some(record) = KERNELS.get(Handle::new(kernel)) else { return call() };
+    let (state, status) = (record.state.lock(), call());
+    if status == cl::CL_SUCCESS {
+        change(&mut state.borrow_mut().settings);
     }
     status
 }
@@ -86,17 +81,15 @@ pub unsafe fn set_argument(
     size: usize,
     value: *const c_void,
 ) -> Status {
-    if_accepted(next.call(), kernel, |settings| {
-        let argument = match value.is_null() {
-            true => Argument::Empty(size),
-            false => Argument::bytes(std::slice::from_raw_parts(value.cast(), size)),
-        };
-        settings.set_argument(index as usize, argument);
-    })
+    let change = |settings: &mut KernelSettings| match value.is_null() {
+        true => settings.set_empty(index as usize, size),
+        false => settings.set_bytes(index as usize, std::slice::from_raw_parts(value.cast(), size)),
+    };
+    if_accepted(|| next.call(), kernel, change)
 }
 
 pub unsafe fn set_pointer(
-    status: Status,
+    call: impl FnOnce() -> Status,
     set: SetPointer,
     kernel: Raw,
     index: u32,
@@ -106,8 +99,8 @@ pub unsafe fn set_pointer(
     let replay = move |twin: Handle, index: usize| {
         Error::check(set(twin.raw(), index as u32, std::ptr::with_exposed_provenance(address)))
     };
-    if_accepted(status, kernel, |settings| {
-        settings.set_argument(index as usize, Argument::Pointer(address as u64, Box::new(replay)))
+    if_accepted(call, kernel, |settings| {
+        settings.set(index as usize, Argument::Pointer(address as u64, Arc::new(replay)))
     })
 }
 
@@ -118,9 +111,16 @@ pub unsafe fn set_exec_info(
     size: usize,
     value: *const c_void,
 ) -> Status {
-    if_accepted(next.call(), kernel, |settings| {
+    let change = |settings: &mut KernelSettings| {
         settings.set_exec_info(name, list(value.cast(), size as u32))
-    })
+    };
+    if_accepted(|| next.call(), kernel, change)
+}
+
+/// With a number of dimensions that the driver will refuse, the arrays may be of any length.
+pub unsafe fn shape<'a>(dimensions: u32, offset: Sizes, global: Sizes, local: Sizes) -> Shape<'a> {
+    let read = |sizes| if (1..=3).contains(&dimensions) { list(sizes, dimensions) } else { &[] };
+    Shape { offset: read(offset), global: read(global), local: read(local) }
 }
 
 /// `enqueue` repeats the application's call with another kernel and another place for the event.
@@ -128,26 +128,29 @@ pub unsafe fn launch(
     next: &Next<Status>,
     queue: Raw,
     kernel: Raw,
-    local_sizes: &[usize],
+    shape: Shape,
     event_out: *mut Raw,
     enqueue: &dyn Fn(Raw, *mut Raw) -> Status,
 ) -> Status {
     // The application gets the twin's own event, so that its type, queue and times are right.
-    let enqueue_twin = |twin: Handle| {
+    let enqueue_twin = |twin: Handle, needs_event: bool| {
         let mut event = std::ptr::null_mut();
-        Error::check(enqueue(twin.raw(), &raw mut event))?;
+        let is_wanted = needs_event || !event_out.is_null();
+        let place = if is_wanted { &raw mut event } else { std::ptr::null_mut() };
+        Error::check(enqueue(twin.raw(), place))?;
         next.made(cl::CL_SUCCESS);
         if let Some(event_out) = event_out.as_mut() {
             let _ = next.api.retain_event(Handle::new(event));
             *event_out = event;
         }
-        Ok(next.api.own_event(Handle::new(event)))
+        Ok(is_wanted.then(|| next.api.own_event(Handle::new(event))))
     };
     let launch = Launch {
         api: next.api,
         queue: Handle::new(queue),
         kernel: Handle::new(kernel),
-        group_size: local_sizes.iter().copied().reduce(usize::saturating_mul),
+        shape,
+        has_event: !event_out.is_null(),
         enqueue_original: &|| next.call(),
         enqueue_twin: &enqueue_twin,
     };

@@ -33,8 +33,7 @@ pub fn free(next: &Next<()>, pointer: Raw) {
 }
 
 /// Launches that are already enqueued keep the table as it was.
-pub unsafe fn free_later(next: &Next<Status>, pointers: *const Raw, count: u32) -> Status {
-    let status = next.call();
+pub unsafe fn free_later(status: Status, pointers: *const Raw, count: u32) -> Status {
     if status == opencl_sys::CL_SUCCESS {
         list(pointers, count)
             .iter()

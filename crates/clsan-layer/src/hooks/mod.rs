@@ -23,6 +23,7 @@ use self::callbacks::{ContextCallback, EventCallback, ObjectCallback};
 use crate::build::PROGRAMS;
 use crate::entry::{Next, WAYS, dispatch};
 use crate::kernel::KERNELS;
+use crate::launch::{QUEUES, Shape};
 use crate::memory::MEMORY;
 use crate::registry::Registry;
 
@@ -30,6 +31,7 @@ use crate::registry::Registry;
 type Raw = *mut c_void;
 type Status = i32;
 type Sizes = *const usize;
+type NativeKernel = Option<unsafe extern "C" fn(Raw)>;
 type SvmFreeCallback = Option<unsafe extern "C" fn(Raw, u32, *mut Raw, Raw)>;
 
 /// `name(parameters) -> result = |next| body;` defines the hook for one slot of the table.
@@ -81,9 +83,11 @@ hooks! {
             next.made(next.api.table().clCreateContextFromType.expect(HOOKED)(properties, kind, notify, data, status))
         };
     clReleaseContext(context: Raw) -> Status = |next| queues::before(next);
-    clCreateCommandQueue(context: Raw, device: Raw, properties: u64, status: *mut Status) -> Raw = |next| adopted(context, next.call());
+    clCreateCommandQueue(context: Raw, device: Raw, properties: u64, status: *mut Status) -> Raw = |next| queues::create(next, context);
     clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64, status: *mut Status) -> Raw
-        = |next| adopted(context, next.call());
+        = |next| queues::create(next, context);
+    clSetCommandQueueProperty(queue: Raw, properties: u64, enable: u32, old: *mut u64) -> Status = |next| queues::change(next, queue);
+    clRetainCommandQueue(queue: Raw) -> Status = |next| retain(next, &QUEUES, queue);
     clReleaseCommandQueue(queue: Raw) -> Status = |next| queues::release(next, queue);
 
     clCreateBuffer(context: Raw, flags: u64, size: usize, host: Raw, status: *mut Status) -> Raw = |next| memory::create(next, context);
@@ -101,7 +105,7 @@ hooks! {
     clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) -> Raw = |next| memory::allocate(next, flags, size);
     clSVMFree(context: Raw, pointer: Raw) -> () = |next| memory::free(next, pointer);
     clEnqueueSVMFree(queue: Raw, count: u32, pointers: *mut Raw, free: SvmFreeCallback, data: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| memory::free_later(next, pointers, if free.is_some() { 0 } else { count });
+        = |next| memory::free_later(queues::command(next, queue, 0, event), pointers, if free.is_some() { 0 } else { count });
 
     clCreateProgramWithSource(context: Raw, count: u32, strings: *mut *const c_char, lengths: Sizes, status: *mut Status) -> Raw
         = |next| programs::from_source(next, context, count, strings, lengths);
@@ -129,20 +133,20 @@ hooks! {
     clSetKernelArg(kernel: Raw, index: u32, size: usize, value: *const c_void) -> Status
         = |next| kernels::set_argument(next, kernel, index, size, value);
     clSetKernelArgSVMPointer(kernel: Raw, index: u32, pointer: *const c_void) -> Status
-        = |next| kernels::set_pointer(next.call(), next.api.table().clSetKernelArgSVMPointer.expect(HOOKED), kernel, index, pointer);
+        = |next| kernels::set_pointer(|| next.call(), next.api.table().clSetKernelArgSVMPointer.expect(HOOKED), kernel, index, pointer);
     clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) -> Status
         = |next| kernels::set_exec_info(next, kernel, name, size, value);
     clEnqueueNDRangeKernel(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
-        = |next| kernels::launch(next, queue, kernel, list(local, dimensions.min(3)), event, &|twin, event| {
+        = |next| kernels::launch(next, queue, kernel, kernels::shape(dimensions, offset, global, local), event, &|twin, event| {
             next.api.table().clEnqueueNDRangeKernel.expect(HOOKED)(queue, twin, dimensions, offset, global, local, waits, wait_list, event)
         });
     clEnqueueTask(queue: Raw, kernel: Raw, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
-        = |next| kernels::launch(next, queue, kernel, &[1], event, &|twin, event| {
+        = |next| kernels::launch(next, queue, kernel, Shape { offset: &[], global: &[1], local: &[1] }, event, &|twin, event| {
             next.api.table().clEnqueueTask.expect(HOOKED)(queue, twin, waits, wait_list, event)
         });
 
-    clFinish(queue: Raw) -> Status = |next| queues::after(next, 1);
-    clWaitForEvents(count: u32, events: *const Raw) -> Status = |next| queues::after(next, 1);
+    clFinish(queue: Raw) -> Status = |next| queues::finish(next, queue);
+    clWaitForEvents(count: u32, events: *const Raw) -> Status = |next| queues::after(next);
     clGetEventInfo(event: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
         = |next| queues::query_event(next, event, name, value);
     clCreateUserEvent(context: Raw, status: *mut Status) -> Raw = |next| queues::create_gate(next);
@@ -150,21 +154,58 @@ hooks! {
     clSetEventCallback(event: Raw, when: Status, notify: EventCallback, data: Raw) -> Status
         = |next| callbacks::set_event_callback(next, event, when, notify, data);
     clEnqueueReadBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
     clEnqueueWriteBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
     clEnqueueReadBufferRect(queue: Raw, buffer: Raw, blocks: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
     clEnqueueReadImage(queue: Raw, image: Raw, blocks: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
     clEnqueueMapBuffer(queue: Raw, buffer: Raw, blocks: u32, flags: u64, offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
     clEnqueueMapImage(queue: Raw, image: Raw, blocks: u32, flags: u64, origin: Sizes, region: Sizes, row: *mut usize, slice: *mut usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
     clEnqueueSVMMemcpy(queue: Raw, blocks: u32, to: Raw, from: *const c_void, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
     clEnqueueSVMMap(queue: Raw, blocks: u32, flags: u64, pointer: Raw, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::after(next, blocks);
+        = |next| queues::command(next, queue, blocks, event);
+    clEnqueueWriteBufferRect(queue: Raw, buffer: Raw, blocks: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, blocks, event);
+    clEnqueueWriteImage(queue: Raw, image: Raw, blocks: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, blocks, event);
+    clEnqueueCopyBuffer(queue: Raw, from: Raw, to: Raw, from_offset: usize, to_offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueCopyBufferRect(queue: Raw, from: Raw, to: Raw, from_origin: Sizes, to_origin: Sizes, region: Sizes, from_row: usize, from_slice: usize, to_row: usize, to_slice: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueCopyImage(queue: Raw, from: Raw, to: Raw, from_origin: Sizes, to_origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueCopyImageToBuffer(queue: Raw, from: Raw, to: Raw, origin: Sizes, region: Sizes, offset: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueCopyBufferToImage(queue: Raw, from: Raw, to: Raw, offset: usize, origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueFillBuffer(queue: Raw, buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueFillImage(queue: Raw, image: Raw, color: *const c_void, origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueUnmapMemObject(queue: Raw, object: Raw, pointer: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueMigrateMemObjects(queue: Raw, count: u32, objects: *const Raw, flags: u64, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueReleaseGLObjects(queue: Raw, count: u32, objects: *const Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueSVMMemFill(queue: Raw, pointer: Raw, pattern: *const c_void, pattern_size: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueSVMUnmap(queue: Raw, pointer: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueSVMMigrateMem(queue: Raw, count: u32, pointers: *mut *const c_void, sizes: Sizes, flags: u64, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueNativeKernel(queue: Raw, function: NativeKernel, data: Raw, size: usize, count: u32, objects: *const Raw, places: *mut *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueMarkerWithWaitList(queue: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueBarrierWithWaitList(queue: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next| queues::command(next, queue, 0, event);
+    clEnqueueMarker(queue: Raw, event: *mut Raw) -> Status = |next| queues::command(next, queue, 0, event);
 
     clGetExtensionFunctionAddress(name: *const c_char) -> Raw = |next| extensions::wrap(next.call(), name);
     clGetExtensionFunctionAddressForPlatform(platform: Raw, name: *const c_char) -> Raw = |next| extensions::wrap(next.call(), name);
@@ -199,6 +240,6 @@ unsafe fn retain<T>(next: &Next<Status>, registry: &Registry<T>, object: Raw) ->
 
 /// The record goes first: another thread may get the same handle as soon as the driver lets go.
 unsafe fn release<T>(next: &Next<Status>, registry: &Registry<T>, object: Raw) -> Status {
-    crate::entry::as_clsan(|| registry.release(Handle::new(object)));
+    crate::entry::as_clsan(|| drop(registry.release(Handle::new(object))));
     next.call()
 }

@@ -6,6 +6,7 @@ use opencl_sys as cl;
 use super::{Raw, Status, adopted};
 use crate::entry::Next;
 use crate::launch::logs::{self, OPEN_GATES};
+use crate::launch::{QUEUES, Queue};
 
 pub unsafe fn list_devices(
     next: &Next<Status>,
@@ -20,12 +21,39 @@ pub unsafe fn list_devices(
     status
 }
 
-pub fn after<R: Copy>(next: &Next<R>, blocks: u32) -> R {
-    let result = next.call();
-    if blocks != 0 {
-        logs::collect();
+pub unsafe fn create(next: &Next<Raw>, context: Raw) -> Raw {
+    let queue = adopted(context, next.call());
+    if !queue.is_null() {
+        let _ = Queue::register(next.api, Handle::new(queue));
     }
+    queue
+}
+
+/// The next launch asks for the queue's properties again.
+pub unsafe fn change(next: &Next<Status>, queue: Raw) -> Status {
+    QUEUES.get(Handle::new(queue)).inspect(|queue| queue.retire());
+    next.call()
+}
+
+pub fn after<R: Copy>(next: &Next<R>) -> R {
+    let result = next.call();
+    logs::collect();
     result
+}
+
+pub unsafe fn finish(next: &Next<Status>, queue: Raw) -> Status {
+    let queue = QUEUES.get(Handle::new(queue));
+    let status = queue.map_or_else(|| next.call(), |queue| queue.finish(|| next.call()));
+    logs::collect();
+    status
+}
+
+/// Any command but a launch.
+pub unsafe fn command<R: Copy>(next: &Next<R>, queue: Raw, blocks: u32, event: *mut Raw) -> R {
+    if blocks != 0 || !event.is_null() {
+        QUEUES.get(Handle::new(queue)).inspect(|queue| queue.expect_wait());
+    }
+    if blocks != 0 { after(next) } else { next.call() }
 }
 
 /// An unread log keeps its context alive.
@@ -35,9 +63,9 @@ pub fn before(next: &Next<Status>) -> Status {
 }
 
 pub unsafe fn release(next: &Next<Status>, queue: Raw) -> Status {
-    logs::forget_queue(Handle::new(queue));
+    QUEUES.release(Handle::new(queue)).inspect(|queue| queue.retire());
     // Some drivers finish the queue here.
-    after(next, 1)
+    after(next)
 }
 
 pub unsafe fn query_event(next: &Next<Status>, event: Raw, name: u32, value: Raw) -> Status {

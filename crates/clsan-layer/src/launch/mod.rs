@@ -1,21 +1,32 @@
-//! A launch: the twin in the original's place if that can be done, and the original if not.
+//! A launch: the original if it is proved safe, a twin in its place if not, and the original again
+//! if that cannot be done.
 
+mod alarm;
+mod batch;
 mod filter;
 pub mod logs;
+mod placement;
+mod queue;
+mod range;
+mod twin;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use clsan_cl::{Api, Error, Handle, Owned, Query};
-use clsan_instrument::{Binding, Entry};
+use clsan_cl::{Api, Error, Handle, Owned};
+use clsan_report::Finding;
 use clsan_report::session::Counter;
-use clsan_report::{Finding, Kind, Severity};
 use opencl_sys as cl;
 
-use self::logs::{Batch, Record};
-use crate::build::{Build, BuiltTwin, Checked, Side, Target, TwinKey};
-use crate::kernel::{KERNELS, Kernel, KernelState, TwinKernel};
-use crate::memory::ALLOCATIONS;
+pub use self::alarm::{AlarmKind, Log};
+pub use self::batch::Record;
+pub use self::placement::Placement;
+pub use self::queue::{QUEUES, Queue};
+pub use self::range::Shape;
+use self::twin::Substitution;
+use crate::build::{Checked, Side};
+use crate::entry;
+use crate::kernel::{KERNELS, Kernel, KernelState};
 use crate::session::{self, unchecked};
 
 static LAUNCHES: AtomicU64 = AtomicU64::new(0);
@@ -25,12 +36,13 @@ pub struct Launch<'a> {
     pub api: Api,
     pub queue: Handle,
     pub kernel: Handle,
-    /// The work-items in a group, if the application chose.
-    pub group_size: Option<usize>,
+    pub shape: Shape<'a>,
+    /// Whether the application wants an event.
+    pub has_event: bool,
     /// Makes the application's call as it is.
     pub enqueue_original: &'a dyn Fn() -> cl::cl_int,
-    /// Makes it with another kernel, and returns a reference of our own to its event.
-    pub enqueue_twin: &'a dyn Fn(Handle) -> clsan_cl::Result<Owned>,
+    /// Makes it with another kernel. If either side wants an event, returns a reference of our own.
+    pub enqueue_twin: &'a dyn Fn(Handle, bool) -> clsan_cl::Result<Option<Owned>>,
 }
 
 /// Why the twin did not run.
@@ -52,6 +64,15 @@ impl From<Error> for Setback {
     }
 }
 
+/// What is left to do for a launch.
+enum Step {
+    /// A twin took it, or the driver refused the only kernel that could.
+    Return(cl::cl_int),
+    RunProved,
+    RunSkipped,
+    RunUnchecked(Box<Finding>),
+}
+
 /// Counts a launch that the driver accepted, and returns its number in this process.
 pub fn count_launch() -> u64 {
     session::count(Counter::Launched, 1);
@@ -60,252 +81,123 @@ pub fn count_launch() -> u64 {
 
 impl Launch<'_> {
     pub fn run(&self) -> cl::cl_int {
+        let queue = match Queue::of(self.api, self.queue) {
+            Ok(queue) => queue,
+            Err(error) => {
+                let reason = unchecked(format!("the queue cannot be queried ({error})"));
+                return self.take(Step::RunUnchecked(reason.into()), None, None);
+            }
+        };
         let Some(kernel) = KERNELS.get(self.kernel) else {
-            return self.run_unchecked(
-                None,
-                Some(unchecked("clsan did not see this kernel being created")),
-            );
+            let reason = unchecked("clsan did not see this kernel being created");
+            return self.take(Step::RunUnchecked(reason.into()), Some(&queue), None);
         };
+        self.run_known(&kernel, &queue)
+    }
+
+    fn run_known(&self, kernel: &Kernel, queue: &Arc<Queue>) -> cl::cl_int {
+        let finish = |step| self.take(step, Some(queue), Some(kernel));
+        if !filter::may_choose_any() {
+            return finish(Step::RunSkipped);
+        }
         let is_chosen = filter::chooses(&kernel.name);
-        let build = self.build_of(&kernel);
-        // Each build has its own copy of such variables, so all launches must use the same one.
-        let shared = build.as_ref().ok().filter(|build| {
-            filter::may_choose_any()
-                && build.parsed().is_ok_and(|parsed| parsed.has_mutable_globals)
+        let lock = kernel.state.lock();
+        let mut state = lock.borrow_mut();
+        let KernelState { settings, placements } = &mut *state;
+        let placement = match self.placement(kernel, placements, queue.device) {
+            Ok(placement) if is_chosen || placement.is_shared => placement,
+            other => {
+                let reason = other.err().filter(|_| is_chosen);
+                drop(state);
+                return finish(reason.map_or(Step::RunSkipped, Step::RunUnchecked));
+            }
+        };
+        let shared = placement.is_shared.then(|| placement.build.clone());
+        let side = shared.as_ref().and_then(|build| build.side().get().copied());
+        let outcome = entry::as_clsan(|| {
+            if side == Some(Side::Original) {
+                let reason = "an earlier launch ran unchecked, and the program's variables live on that side";
+                return Err(Setback::Unchecked(unchecked(reason).into()));
+            }
+            if placement.judge(settings, self.shape)? {
+                return Ok(Step::RunProved);
+            }
+            let name = &kernel.name;
+            Substitution { launch: self, queue, name, settings, is_chosen }.run(placement)?;
+            Ok(Step::Return(cl::CL_SUCCESS))
         });
-        let side = shared.and_then(|build| build.side().get().copied());
-        let outcome = match &build {
-            _ if !is_chosen && shared.is_none() => return self.run_unchecked(Some(&kernel), None),
-            _ if side == Some(Side::Original) => Err(Box::new(unchecked(
-                "an earlier launch ran unchecked, and the program's variables live on that side",
-            ))
-            .into()),
-            Ok(build) => crate::entry::as_clsan(|| self.run_twin(&kernel, build, is_chosen)),
-            Err(reason) => Err(reason.clone().into()),
-        };
-        let (status, used) = match (outcome, side) {
-            (Ok(()), _) => (cl::CL_SUCCESS, Side::Twin),
-            (Err(Setback::Refused(error)), Some(Side::Twin)) => return error.0,
-            (Err(Setback::Unchecked(reason)), Some(Side::Twin)) => {
-                let notes =
-                    vec!["this launch used a second copy of the program's variables".to_owned()];
-                (self.run_unchecked(Some(&kernel), Some(Finding { notes, ..*reason })), Side::Twin)
-            }
-            (Err(Setback::Unchecked(reason)), _) => {
-                (self.run_unchecked(Some(&kernel), Some(*reason)), Side::Original)
-            }
-            (Err(Setback::Refused(error)), _) => {
-                let reason = unchecked(format!(
-                    "the driver launches this kernel but not clsan's twin of it ({error})"
-                ));
-                (self.run_unchecked(Some(&kernel), Some(reason)), Side::Original)
-            }
-        };
-        if let Some(build) = shared.filter(|_| status == cl::CL_SUCCESS) {
-            build.side().get_or_init(|| used);
+        let tally = placement.plan.tally.clone().filter(|_| is_chosen);
+        if let (Some(tally), Ok(Step::Return(_))) = (&tally, &outcome) {
+            tally.count_launch(Some(&placement.verdict));
         }
-        status
-    }
+        drop(state);
 
-    /// With no `reason`, the user's filters left the launch out.
-    fn run_unchecked(&self, kernel: Option<&Kernel>, reason: Option<Finding>) -> cl::cl_int {
-        let status = (self.enqueue_original)();
+        let is_proved = matches!(outcome, Ok(Step::RunProved));
+        let used = if outcome.is_ok() { Side::Twin } else { Side::Original };
+        let status = finish(outcome.unwrap_or_else(|setback| setback.fall_back(side)));
         if status == cl::CL_SUCCESS {
-            count_launch();
-            match reason {
-                Some(reason) => {
-                    logs::settle_at_exit();
-                    session::report_repeatedly(Finding {
-                        kernel: kernel.map(|kernel| kernel.name.clone()),
-                        ..reason
-                    });
-                }
-                None => session::count(Counter::Skipped, 1),
-            }
+            shared.inspect(|build| _ = build.side().get_or_init(|| used));
+            tally.filter(|_| is_proved).inspect(|tally| tally.count_launch(None));
         }
         status
     }
 
-    fn build_of(&self, kernel: &Kernel) -> Checked<Arc<Build>> {
+    fn placement<'a>(
+        &self,
+        kernel: &Kernel,
+        known: &'a mut Vec<Placement>,
+        device: Handle,
+    ) -> Checked<&'a mut Placement> {
+        if let Some(index) = known.iter().position(|placement| placement.device == device) {
+            return Ok(&mut known[index]);
+        }
         let program = kernel.program.as_ref().ok_or_else(|| Finding {
             help: Some("clsan checks programs that are built from OpenCL C source".into()),
             ..unchecked("the program was made from SPIR-V or from built-in kernels")
         })?;
-        let device =
-            self.api.get(Query::Queue(self.queue), cl::CL_QUEUE_DEVICE).unwrap_or_default();
-        program
+        let build = program
             .build_for(self.api, device)
-            .ok_or_else(|| Box::new(unchecked("clsan saw no build of the program for this device")))
+            .ok_or_else(|| unchecked("clsan saw no build of the program for this device"))?;
+        Ok(known.push_mut(Placement::new(device, build, &kernel.name)?))
     }
 
-    fn run_twin(&self, kernel: &Kernel, build: &Build, is_chosen: bool) -> Result<(), Setback> {
-        let is_shared = build.parsed()?.has_mutable_globals;
-        let mut key = TwinKey {
-            kernel: (!is_shared).then(|| kernel.name.clone()),
-            is_wary: is_shared,
-            register_limit: None,
-        };
-        let plain = build.twin(&key)?;
-        let entry = plain.entries.iter().position(|entry| entry.name == kernel.name);
-        let entry = entry
-            .ok_or_else(|| Box::new(unchecked("clsan did not find this kernel in the source")))?;
-
-        let mut state = kernel.state.lock();
-        let bindings: Arc<[Binding]> =
-            state.settings.bindings(self.api, &plain.entries[entry].parameters)?.into();
-        key.is_wary |= plain.entries[entry].needs_wary_twin(&bindings);
-        key.register_limit = state.register_limit;
-        let record = || Record { number: 0, entry, bindings: bindings.clone(), allocations: None };
-        let first = self.enqueue(&mut state, build.built_twin(&key)?, record(), is_chosen);
-        if is_chosen && matches!(first, Err(Setback::Refused(_))) {
-            report_freed_arguments(&plain.entries[entry], &bindings);
+    fn take(&self, step: Step, queue: Option<&Arc<Queue>>, kernel: Option<&Kernel>) -> cl::cl_int {
+        if let Step::Return(status) = step {
+            return status;
         }
-        let lacks_room = matches!(
-            first,
-            Err(Setback::Refused(Error(cl::CL_OUT_OF_RESOURCES | cl::CL_INVALID_WORK_GROUP_SIZE)))
-        );
-        match self
-            .register_limit(build.target)
-            .filter(|&limit| lacks_room && !is_shared && Some(limit) != key.register_limit)
-        {
-            Some(limit) => {
-                key.register_limit = Some(limit);
-                self.enqueue(&mut state, build.built_twin(&key)?, record(), is_chosen)?;
-                state.register_limit = key.register_limit;
-                Ok(())
-            }
-            None => first,
+        queue.filter(|_| self.has_event).inspect(|queue| queue.expect_wait());
+        let status = (self.enqueue_original)();
+        if status != cl::CL_SUCCESS {
+            return status;
         }
-    }
-
-    /// How many registers each work-item of this launch can have, on a device that tells.
-    fn register_limit(&self, target: Target) -> Option<u32> {
-        let warps =
-            self.group_size.filter(|size| (257..=1024).contains(size))?.next_multiple_of(128)
-                as u32;
-        let total: u32 = self
-            .api
-            .get(Query::Device(target.device), cl::CL_DEVICE_REGISTERS_PER_BLOCK_NV)
-            .ok()?;
-        Some(total / warps / 8 * 8)
-    }
-
-    fn enqueue(
-        &self,
-        state: &mut KernelState,
-        built: Arc<BuiltTwin>,
-        mut record: Record,
-        is_chosen: bool,
-    ) -> Result<(), Setback> {
-        let (api, twin, context) = (self.api, &*built.twin, built.target.context);
-        let entry = &twin.entries[record.entry];
-        state.twins.retain(|known| !known.holds_only_freed_pointers(&state.settings));
-        let index = match state.twins.iter().position(|known| Arc::ptr_eq(&known.twin, &built)) {
-            Some(index) => index,
-            None => {
-                state.twins.push(TwinKernel::new(api, built.clone(), &entry.name)?);
-                state.twins.len() - 1
+        count_launch();
+        match step {
+            Step::RunUnchecked(reason) => {
+                logs::settle_at_exit();
+                let kernel = kernel.map(|kernel| kernel.name.clone());
+                session::report_repeatedly(&Finding { kernel, ..*reason });
             }
-        };
-        let substitute = &mut state.twins[index];
-        substitute.replay(api, &state.settings)?;
-        let (handle, hidden) = (substitute.kernel.handle(), entry.parameters.len());
-        self.check_local_memory(handle, built.target)?;
-        if twin.searches_allocations {
-            let current = ALLOCATIONS.lock().snapshot();
-            if !substitute
-                .allocations
-                .as_ref()
-                .is_some_and(|(given, _)| Arc::ptr_eq(given, &current))
-            {
-                let table =
-                    api.create_buffer(context, &clsan_instrument::allocation_table(&current))?;
-                api.set_argument(handle, hidden + 2, &[table.handle()])?;
-                substitute.allocations = Some((current.clone(), table));
-            }
-            record.allocations = Some(current);
+            Step::RunProved => session::count(Counter::Proved, 1),
+            _ => session::count(Counter::Skipped, 1),
         }
-
-        let mut batch = Batch::take(self.queue, &built, is_chosen)?;
-        let words = entry.describe(
-            twin.options,
-            batch.next_index(),
-            state.settings.is_open_world(),
-            &record.bindings,
-        );
-        let mut enqueue = || {
-            let description = twin
-                .options
-                .has_description_buffer
-                .then(|| api.create_buffer(context, &words))
-                .transpose()?;
-            match &description {
-                Some(buffer) => api.set_argument(handle, hidden + 1, &[buffer.handle()])?,
-                None => api.set_argument(handle, hidden + 1, &words)?,
-            }
-            api.set_argument(handle, hidden, &[batch.log()])?;
-            let event = (self.enqueue_twin)(handle)?;
-            if is_chosen {
-                report_unchecked_parts(&built, entry, &record.bindings);
-            }
-            batch.add(Record { number: count_launch(), ..record.clone() }, event);
-            Ok::<_, Error>(())
-        };
-        let result = enqueue();
-        batch.put_back();
-        Ok(result?)
-    }
-
-    /// PoCL accepts a launch with too much local memory, and then aborts the process.
-    fn check_local_memory(&self, twin: Handle, Target { api, device, .. }: Target) -> Checked<()> {
-        let used = |kernel| {
-            api.get::<u64>(Query::WorkGroup { kernel, device }, cl::CL_KERNEL_LOCAL_MEM_SIZE)
-                .unwrap_or(0)
-        };
-        let (needed, limit) = (
-            used(twin),
-            api.get(Query::Device(device), cl::CL_DEVICE_LOCAL_MEM_SIZE).unwrap_or(u64::MAX),
-        );
-        match needed > limit && needed > used(self.kernel) {
-            true => Err(Box::new(unchecked(format!(
-                "the twin needs {needed} bytes of local memory, and the device has {limit}"
-            )))),
-            false => Ok(()),
-        }
+        status
     }
 }
 
-/// Some drivers refuse such a launch, so the twin never gets to report the access.
-fn report_freed_arguments(entry: &Entry, bindings: &[Binding]) {
-    for (parameter, _) in
-        entry.parameters.iter().zip(bindings).filter(|(_, binding)| binding.is_freed())
-    {
-        let message = format!("the argument `{}` was freed before the launch", parameter.name);
-        let finding = Finding::new(Kind::UseAfterRelease, Severity::Error, message);
-        session::report_repeatedly(Finding { kernel: Some(entry.name.clone()), ..finding });
-    }
-}
-
-/// Names what a checked launch leaves out.
-fn report_unchecked_parts(built: &BuiltTwin, entry: &Entry, bindings: &[Binding]) {
-    let report = |finding| {
-        session::report_repeatedly(Finding { kernel: Some(entry.name.clone()), ..finding })
-    };
-    for site in &entry.unchecked_sites {
-        report(Finding {
-            location: Some(built.parsed.locate(site.span)),
-            ..unchecked(&site.reason)
-        });
-    }
-    for (parameter, _) in entry
-        .parameters
-        .iter()
-        .zip(bindings)
-        .filter(|(_, binding)| **binding == Binding::UnknownPointer)
-    {
-        report(unchecked(format!(
-            "the argument `{}` points to memory that clsan did not see allocated",
-            parameter.name
-        )));
+impl Setback {
+    /// `side` is where the program's variables live, if it has any and that is settled.
+    fn fall_back(self, side: Option<Side>) -> Step {
+        let reason = match (self, side) {
+            (Self::Refused(error), Some(Side::Twin)) => return Step::Return(error.0),
+            (Self::Unchecked(reason), Some(Side::Twin)) => Finding {
+                notes: vec!["this launch used a second copy of the program's variables".into()],
+                ..*reason
+            },
+            (Self::Unchecked(reason), _) => *reason,
+            (Self::Refused(error), _) => unchecked(format!(
+                "the driver launches this kernel but not clsan's twin of it ({error})"
+            )),
+        };
+        Step::RunUnchecked(reason.into())
     }
 }

@@ -22,9 +22,13 @@ pub struct Arguments {
     #[arg(long)]
     pub strict: bool,
 
-    /// Check every site at run time, as this version always does
+    /// Check every site at run time, even in a launch that can be proved safe
     #[arg(long)]
     no_prove: bool,
+
+    /// Show for each kernel what was proved, why the rest was not, and the time that took
+    #[arg(long)]
+    pub stats: bool,
 
     /// The exit status when the program succeeds but there are errors
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -72,6 +76,8 @@ impl Arguments {
     pub fn settings(&self, cache: Option<PathBuf>) -> Settings {
         Settings {
             checks_bounds: checks::includes_bounds(&self.checks),
+            proves: !self.no_prove,
+            sends_stats: self.stats,
             cache,
             rejects_binaries: self.reject_binaries,
             kernels: self.kernel.clone(),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use clsan_report::session::{Counter, Event, Session};
 use clsan_report::terminal::counted;
-use clsan_report::{Ending, Finding, Kind, Launches, Report, Severity, merge};
+use clsan_report::{Ending, Finding, Kind, Launches, Report, Severity, merge, stats};
 
 use super::process::Outcome;
 use super::{Arguments, checks, crashed_builds};
@@ -15,20 +15,23 @@ pub fn report(session: &Session, outcome: &Outcome, arguments: &Arguments) -> io
     // Counters before events, so that a child that still runs cannot have a launch counted as
     // checked whose findings are missing.
     let launches = Launches {
-        proved: 0,
+        proved: count(Counter::Proved),
         instrumented: count(Counter::Instrumented),
         skipped: count(Counter::Skipped),
         total: count(Counter::Launched),
     };
     let unread = count(Counter::Unread);
 
-    let mut findings = Vec::new();
+    let (mut findings, mut kernels) = (Vec::new(), Vec::new());
     for (pid, events) in session.events()? {
         findings.extend(crashed_builds::notes(pid, &events, outcome));
-        findings.extend(events.into_iter().filter_map(|event| match event {
-            Event::Finding(finding) => Some(*finding),
-            Event::BuildStarted { .. } | Event::BuildEnded { .. } => None,
-        }));
+        for event in events {
+            match event {
+                Event::Finding(finding) => findings.push(*finding),
+                Event::Stats(kernel) => kernels.push(*kernel),
+                Event::BuildStarted { .. } | Event::BuildEnded { .. } => {}
+            }
+        }
     }
     findings.extend(checks::missing(&arguments.checks));
 
@@ -44,7 +47,8 @@ pub fn report(session: &Session, outcome: &Outcome, arguments: &Arguments) -> io
             finding.severity = Severity::Error;
         }
     }
-    Ok(Report { ending: outcome.ending, launches, findings: merge(findings) })
+    let stats = arguments.stats.then(|| stats::merge(kernels));
+    Ok(Report { ending: outcome.ending, launches, findings: merge(findings), stats })
 }
 
 fn unread_launches(count: u64, ending: Ending) -> Finding {

@@ -27,7 +27,7 @@ pub fn notes(pid: u32, events: &[Event], outcome: &Outcome) -> Vec<Finding> {
                     unfinished.remove(index);
                 }
             }
-            Event::Finding(_) => {}
+            Event::Finding(_) | Event::Stats(_) => {}
         }
     }
     unfinished

@@ -62,6 +62,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 }
 
 fn print(report: &Report, was_reached: bool, arguments: &Arguments) {
+    for kernel in report.stats.iter().flatten() {
+        console::rendered(&(terminal::stats(kernel) + "\n"));
+    }
     for finding in &report.findings {
         console::rendered(&(terminal::finding(finding) + "\n"));
     }

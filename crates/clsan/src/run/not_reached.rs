@@ -1,7 +1,6 @@
 //! What to say when the layer never checked in. Such a run must not look clean.
 
-use std::path::PathBuf;
-use std::{env, fs};
+use clsan_cl::drivers;
 
 use crate::{console, layer};
 
@@ -11,7 +10,7 @@ pub fn explain(is_allowed: bool) {
         console::remark(&format!(
             "this machine has no OpenCL platform (no .icd file in {}). Install your GPU's driver, \
              or PoCL for the CPU: `sudo apt install pocl-opencl-icd`.",
-            vendors_folder().display()
+            drivers::vendors().display()
         ));
     } else if !is_allowed {
         console::remark(
@@ -21,18 +20,11 @@ pub fn explain(is_allowed: bool) {
     }
 }
 
-fn vendors_folder() -> PathBuf {
-    let chosen = env::var_os("OCL_ICD_VENDORS").filter(|value| !value.is_empty());
-    chosen.map_or_else(|| "/etc/OpenCL/vendors".into(), PathBuf::from)
-}
-
 fn machine_has_platform() -> bool {
-    let vendors = vendors_folder();
-    let is_icd = |entry: fs::DirEntry| entry.path().extension().is_some_and(|end| end == "icd");
-    let is_registered = match fs::read_dir(&vendors) {
-        Ok(entries) => entries.flatten().any(is_icd),
-        // ocl-icd also takes one `.icd` file or library there, by path or by bare name.
-        Err(_) => vendors.is_file() || vendors.components().count() == 1,
-    };
-    is_registered || !layer::users_libraries("OCL_ICD_FILENAMES").is_empty()
+    let vendors = drivers::vendors();
+    // ocl-icd also takes a library there, by path, and an `.icd` file or a library by bare name.
+    let names_a_driver =
+        vendors.is_file() || !vendors.exists() && vendors.components().count() == 1;
+    names_a_driver
+        || drivers::registrations().iter().any(|driver| !layer::is_ours(driver.library.as_ref()))
 }

@@ -1,0 +1,137 @@
+//! Launches of one twin on one queue. They share a log until it is read, so an enqueue adds no
+//! command.
+
+use std::sync::Arc;
+
+use clsan_cl::{Error, Owned, Query, Result};
+use clsan_instrument::{Allocation, Binding, Fault};
+use clsan_report::Finding;
+use clsan_report::session::Counter;
+use opencl_sys as cl;
+
+use super::alarm::Log;
+use crate::build::BuiltTwin;
+use crate::explain;
+use crate::session::{self, unchecked};
+
+const LAUNCHES_PER_LOG: usize = 2048;
+const IDLE_LOGS_PER_TWIN: usize = 8;
+
+/// What the host knows of a launch.
+pub struct Record {
+    pub number: u64,
+    /// Index into the twin's entries.
+    pub entry: usize,
+    pub bindings: Arc<[Binding]>,
+    pub allocations: Option<Arc<[Allocation]>>,
+}
+
+pub struct Batch {
+    pub built: Arc<BuiltTwin>,
+    pub log: Log,
+    /// Filtered launches run the twin only for its variables, and what they find is dropped.
+    pub is_reported: bool,
+    pub takes_more: bool,
+    /// How many twins the queue had been given when the last of these was enqueued.
+    pub position: u64,
+    /// If there are any, all the launches have ended once these have.
+    pub events: Vec<Arc<Owned>>,
+    /// Why there is no telling when they end.
+    pub lost: Option<Error>,
+    /// A launch may have been cut short, which only the driver's answer to a read will tell.
+    may_have_failed: bool,
+    records: Vec<Record>,
+}
+
+impl Batch {
+    pub fn new(built: &Arc<BuiltTwin>, is_reported: bool, takes_more: bool) -> Result<Self> {
+        let idle = built.idle_logs.lock().pop();
+        Ok(Self {
+            log: idle.map_or_else(|| Log::new(built), Ok)?,
+            built: built.clone(),
+            is_reported,
+            takes_more,
+            position: 0,
+            events: Vec::new(),
+            lost: None,
+            may_have_failed: false,
+            records: Vec::new(),
+        })
+    }
+
+    pub fn launches(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn has_one_place_left(&self) -> bool {
+        self.records.len() + 1 == LAUNCHES_PER_LOG
+    }
+
+    pub fn add(&mut self, record: Record) {
+        session::count(if self.is_reported { Counter::Unread } else { Counter::Skipped }, 1);
+        self.takes_more &= !self.has_one_place_left();
+        self.records.push(record);
+    }
+
+    /// A launch that failed has ended too.
+    pub fn have_events_ended(&mut self) -> bool {
+        let api = self.built.target.api;
+        while let Some(event) = self.events.last() {
+            match api
+                .get::<i32>(Query::Event(event.handle()), cl::CL_EVENT_COMMAND_EXECUTION_STATUS)
+            {
+                Ok(1..) => return false,
+                status => self.may_have_failed |= status != Ok(cl::CL_COMPLETE),
+            }
+            self.events.pop();
+        }
+        true
+    }
+
+    /// Call it once all the launches have ended.
+    pub fn read(self) {
+        let Self { built, mut log, records, .. } = self;
+        if let Some(error) = self.lost {
+            // A launch may still be using it.
+            std::mem::forget(log);
+            if self.is_reported {
+                give_up(&built, &records, error);
+            }
+            return;
+        }
+        if !self.is_reported {
+            return;
+        }
+        let (is_quiet, count) = (!self.may_have_failed && log.is_quiet(), records.len());
+        match if is_quiet { Ok(None) } else { log.read(&built) } {
+            Ok(None) => {
+                session::count(Counter::Instrumented, count as i64);
+                if built.idle_logs.lock().len() < IDLE_LOGS_PER_TWIN {
+                    log.test_alarm(&built);
+                    built.idle_logs.lock().push(log);
+                }
+            }
+            Ok(Some(faults)) => {
+                let finding = |fault: &Fault| {
+                    explain::finding(&built, records.get(fault.launch as usize)?, fault)
+                };
+                // Launches whose findings cannot be delivered stay unread, so the run is not called clean.
+                if !faults.iter().filter_map(finding).all(session::report) {
+                    return;
+                }
+                session::count(Counter::Instrumented, count as i64);
+            }
+            Err(error) => return give_up(&built, &records, error),
+        }
+        session::count(Counter::Unread, -(count as i64));
+    }
+}
+
+fn give_up(built: &BuiltTwin, records: &[Record], error: Error) {
+    session::report(Finding {
+        kernel: Some(built.twin.entries[records[0].entry].name.clone()),
+        count: records.len() as u64,
+        ..unchecked(format!("the launch's log could not be read ({error})"))
+    });
+    session::count(Counter::Unread, -(records.len() as i64));
+}

@@ -1,0 +1,79 @@
+//! What one kernel object remembers of its launches on one device, to make the next one cheap.
+
+use std::sync::Arc;
+
+use clsan_cl::Handle;
+use clsan_prove::Launch;
+
+use super::range::Shape;
+use super::twin::Twins;
+use crate::arguments::{Bound, KernelSettings};
+use crate::build::{Build, Checked};
+use crate::proof::{self, Plan, Verdict};
+use crate::session::settings;
+
+pub struct Placement {
+    pub device: Handle,
+    pub build: Arc<Build>,
+    pub plan: Arc<Plan>,
+    /// Each build has its own copy of mutable program-scope variables, so all the launches of a
+    /// program that has any must use the same one.
+    pub is_shared: bool,
+    pub bound: Bound,
+    pub verdict: Verdict,
+    pub twins: Twins,
+    /// The latest launch, if `verdict` is about that.
+    launch: Option<Launch>,
+}
+
+impl Placement {
+    pub fn new(device: Handle, build: Arc<Build>, name: &str) -> Checked<Self> {
+        Ok(Self {
+            device,
+            plan: build.plan(name)?,
+            is_shared: build.parsed()?.has_mutable_globals,
+            build,
+            bound: Bound::default(),
+            verdict: Verdict::Unproved("it has not been launched"),
+            twins: Twins::default(),
+            launch: None,
+        })
+    }
+
+    /// Brings `bound` and `verdict` up to date, and returns whether the original kernel may run.
+    pub fn judge(&mut self, given: &mut KernelSettings, shape: Shape) -> Checked<bool> {
+        let (plan, device) = (&self.plan, self.build.device());
+        let last = self.launch.take();
+        let has_changed = self.bound.update(self.build.target.api, given, &plan.parameters)?;
+        let range = match shape.range(device.largest_group) {
+            _ if !settings().proves => Err("proofs are turned off"),
+            _ if self.is_shared => Err("the program has mutable program-scope variables"),
+            _ if !device.is_little_endian => Err("the device is big-endian"),
+            _ if shape.is_empty() => return Ok(true),
+            // Drivers refuse freed memory, or crash on it. The twin's path deals with both.
+            _ if self.bound.has_freed_memory || given.lists_freed_pointers() => {
+                Err("the kernel was given memory that has been freed")
+            }
+            range => range.ok_or("the NDRange is not a valid one"),
+        };
+        let range = match range {
+            Ok(range) => range,
+            Err(reason) => {
+                self.verdict = Verdict::Unproved(reason);
+                return Ok(false);
+            }
+        };
+
+        let is_repeat = !has_changed && last.as_ref().is_some_and(|last| last.range == range);
+        let needs_arguments = has_changed || last.is_none();
+        let fresh = Launch { range, arguments: Vec::new(), may_overlap: false };
+        let launch = self.launch.insert(last.map_or(fresh, |last| Launch { range, ..last }));
+        if needs_arguments {
+            proof::set_arguments(launch, given, &self.bound, &plan.parameter_sizes, device);
+        }
+        if !matches!(&self.verdict, Verdict::Known(known) if is_repeat || known.settles(launch)) {
+            self.verdict = plan.judge(launch);
+        }
+        Ok(self.verdict.proof().is_some_and(|proof| proof.is_complete()))
+    }
+}

@@ -1,0 +1,216 @@
+//! The application's queues, and how clsan learns that the twins on them have ended.
+//!
+//! An event for each launch costs a third of a small launch on NVIDIA's driver 580, and `clFinish`
+//! needs none. Every other way to wait starts with a command that blocks or has an event. A marker
+//! goes in front of that, and the next few launches get events in case it happens again.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+
+use clsan_cl::{Api, Handle, Owned, Query, Result};
+use opencl_sys as cl;
+use parking_lot::Mutex;
+
+use super::batch::Batch;
+use super::logs;
+use crate::build::BuiltTwin;
+use crate::entry;
+use crate::registry::Registry;
+
+pub static QUEUES: Registry<Queue> = Registry::new();
+
+const EVENTS_AFTER_A_WAIT: u32 = 8;
+/// Unread logs of one twin, at which the application is taken never to wait.
+const BACKLOG: usize = 8;
+
+pub struct Queue {
+    pub device: Handle,
+    api: Api,
+    handle: Handle,
+    is_in_order: bool,
+    is_released: AtomicBool,
+    /// How many twins have been enqueued, and how many of those a `clFinish` has outlasted.
+    enqueued: AtomicU64,
+    finished: AtomicU64,
+    events_to_come: AtomicU32,
+    /// A thread takes a batch out while it calls the driver for it.
+    batches: Mutex<Vec<Batch>>,
+    /// Counts those too.
+    unread: AtomicU32,
+    /// A thread that finds the batches gone must not go on before they are read.
+    reading: Mutex<()>,
+    /// Whether [`logs`] knows of this queue.
+    pub(super) is_listed: AtomicBool,
+}
+
+/// A place for one more launch.
+pub struct Turn {
+    pub batch: Batch,
+    pub needs_event: bool,
+}
+
+impl Queue {
+    /// A queue that an extension made is first seen at a launch.
+    pub fn of(api: Api, handle: Handle) -> Result<Arc<Self>> {
+        QUEUES
+            .get(handle)
+            .filter(|queue| !queue.is_released.load(SeqCst))
+            .map_or_else(|| Self::register(api, handle), Ok)
+    }
+
+    pub fn register(api: Api, handle: Handle) -> Result<Arc<Self>> {
+        let properties: u64 = api.get(Query::Queue(handle), cl::CL_QUEUE_PROPERTIES)?;
+        let queue = Arc::new(Self {
+            device: api.get(Query::Queue(handle), cl::CL_QUEUE_DEVICE)?,
+            api,
+            handle,
+            is_in_order: properties & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            is_released: false.into(),
+            enqueued: 0.into(),
+            finished: 0.into(),
+            events_to_come: 0.into(),
+            batches: Mutex::default(),
+            unread: 0.into(),
+            reading: Mutex::default(),
+            is_listed: false.into(),
+        });
+        QUEUES.insert(handle, queue.clone());
+        Ok(queue)
+    }
+
+    pub fn unread_batches(&self) -> u32 {
+        self.unread.load(SeqCst)
+    }
+
+    /// No other thread sees the batch until [`Self::end_turn`].
+    pub fn take_turn(&self, built: &Arc<BuiltTwin>, is_reported: bool) -> Result<Turn> {
+        let is_awaited = self.events_to_come.try_update(SeqCst, SeqCst, |left| left.checked_sub(1));
+        let needs_event = is_awaited.is_ok() || !self.is_in_order;
+        // A launch that may never start must not keep earlier findings from being read.
+        let takes_more = !logs::has_open_gates();
+        // Nor must one without an event.
+        let fits = |batch: &Batch| {
+            takes_more
+                && batch.takes_more
+                && batch.is_reported == is_reported
+                && Arc::ptr_eq(&batch.built, built)
+                && (needs_event || batch.events.is_empty())
+        };
+        let mut batches = self.batches.lock();
+        let open = batches.iter().rposition(fits).map(|index| batches.remove(index));
+        let backlog = || batches.iter().filter(|batch| Arc::ptr_eq(&batch.built, built)).count();
+        let is_behind = open.is_none() && (backlog() + 1).is_multiple_of(BACKLOG);
+        drop(batches);
+        if is_behind && !entry::is_in_callback() {
+            self.collect();
+        }
+        let batch = open.map_or_else(|| Batch::new(built, is_reported, takes_more), Ok)?;
+        Ok(Turn { needs_event: needs_event || !takes_more || batch.has_one_place_left(), batch })
+    }
+
+    /// `launched` is `None` if the driver refused.
+    pub fn end_turn(
+        self: &Arc<Self>,
+        Turn { mut batch, .. }: Turn,
+        launched: Option<(super::Record, Option<Owned>)>,
+    ) {
+        if let Some((record, event)) = launched {
+            if batch.launches() == 0 {
+                self.unread.fetch_add(1, SeqCst);
+                logs::list(self);
+            }
+            if self.is_in_order {
+                batch.events.clear();
+            }
+            batch.events.extend(event.map(Arc::new));
+            batch.position = self.enqueued.fetch_add(1, SeqCst) + 1;
+            batch.add(record);
+        }
+        if batch.launches() > 0 {
+            self.batches.lock().push(batch);
+        }
+    }
+
+    /// Runs the application's `clFinish`.
+    pub fn finish(&self, call: impl FnOnce() -> cl::cl_int) -> cl::cl_int {
+        let (enqueued, status) = (self.enqueued.load(SeqCst), call());
+        match status {
+            cl::CL_SUCCESS => _ = self.finished.fetch_max(enqueued, SeqCst),
+            _ => self.mark(),
+        }
+        status
+    }
+
+    /// Call it before any other command that the application can wait for.
+    pub fn expect_wait(&self) {
+        if self.unread_batches() > 0 {
+            self.events_to_come.store(EVENTS_AFTER_A_WAIT, SeqCst);
+            self.mark();
+        }
+    }
+
+    /// Call it before a twin is launched with an event for the application.
+    pub fn expect_event(&self) {
+        self.events_to_come.store(EVENTS_AFTER_A_WAIT, SeqCst);
+        self.mark();
+    }
+
+    /// Gives an event to every batch that lacks one.
+    fn mark(&self) {
+        let (enqueued, finished) = (self.enqueued.load(SeqCst), self.finished.load(SeqCst));
+        let lacks_event = |batch: &Batch| {
+            batch.events.is_empty() && (finished + 1..=enqueued).contains(&batch.position)
+        };
+        if self.is_released.load(SeqCst) || !self.batches.lock().iter().any(lacks_event) {
+            return;
+        }
+        let marker = entry::as_clsan(|| self.api.marker(self.handle)).map(Arc::new);
+        for batch in self.batches.lock().iter_mut().filter(|batch| lacks_event(batch)) {
+            match &marker {
+                Ok(marker) => batch.events.push(marker.clone()),
+                &Err(error) => (batch.lost, batch.takes_more) = (Some(error), false),
+            }
+        }
+    }
+
+    /// Sees to it that the launches end, and that this shows without the application's help.
+    pub fn flush(&self) {
+        if self.unread_batches() > 0 && !self.is_released.load(SeqCst) {
+            self.mark();
+            let _ = entry::as_clsan(|| self.api.flush(self.handle));
+        }
+    }
+
+    /// The handle may come back as another queue.
+    pub fn retire(&self) {
+        self.flush();
+        self.is_released.store(true, SeqCst);
+    }
+
+    /// Reads every log whose launches have ended.
+    pub fn collect(&self) {
+        let _one_at_a_time = self.reading.lock();
+        let finished = self.finished.load(SeqCst);
+        let is_finished = |batch: &Batch| batch.position <= finished;
+        let may_have_ended = |batch: &mut Batch| {
+            is_finished(batch) || !batch.events.is_empty() || batch.lost.is_some()
+        };
+        let mut batches: Vec<_> = self.batches.lock().extract_if(.., may_have_ended).collect();
+        let has_ended = |batch: &mut Batch| batch.have_events_ended() || is_finished(batch);
+        let ended: Vec<_> = batches.extract_if(.., has_ended).collect();
+        self.batches.lock().splice(0..0, batches);
+        for batch in ended {
+            batch.read();
+            self.unread.fetch_sub(1, SeqCst);
+        }
+    }
+
+    pub fn holds_event(&self, event: Handle) -> bool {
+        self.batches
+            .lock()
+            .iter()
+            .flat_map(|batch| &batch.events)
+            .any(|held| held.handle() == event)
+    }
+}

@@ -1,0 +1,45 @@
+//! The shape of a launch.
+
+use clsan_prove::{Group, NdRange};
+
+/// The arrays of an enqueue, each empty if it was not given.
+#[derive(Clone, Copy)]
+pub struct Shape<'a> {
+    pub offset: &'a [usize],
+    pub global: &'a [usize],
+    pub local: &'a [usize],
+}
+
+fn padded(given: &[usize], fill: u64) -> [u64; 3] {
+    std::array::from_fn(|axis| given.get(axis).map_or(fill, |&size| size as u64))
+}
+
+impl Shape<'_> {
+    /// Since OpenCL 2.1 such a launch succeeds and does nothing.
+    pub fn is_empty(self) -> bool {
+        self.global.contains(&0)
+    }
+
+    /// The work-items in a group, if the application chose.
+    pub fn group_size(self) -> Option<usize> {
+        self.local.iter().copied().reduce(usize::saturating_mul)
+    }
+
+    /// `None` for a shape that is invalid, or that drivers read in different ways.
+    pub fn range(self, largest_group: Option<u64>) -> Option<NdRange> {
+        let fits = |(offset, size): (&usize, &usize)| offset.checked_add(*size).is_some();
+        let is_valid = !self.global.is_empty()
+            && !self.is_empty()
+            && !self.local.contains(&0)
+            && self.offset.iter().zip(self.global).all(fits);
+        is_valid.then_some(NdRange {
+            dimensions: self.global.len() as u32,
+            offset: padded(self.offset, 0),
+            global: padded(self.global, 1),
+            group: match self.local {
+                [] => Group::AtMost(largest_group?),
+                local => Group::Given(padded(local, 1)),
+            },
+        })
+    }
+}

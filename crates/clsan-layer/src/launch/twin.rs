@@ -1,0 +1,211 @@
+//! Chooses a twin for a launch, and enqueues it in the original's place.
+
+use std::sync::Arc;
+
+use clsan_cl::{Error, Handle, Query};
+use clsan_instrument::{Binding, Entry};
+use clsan_prove::Proof;
+use clsan_report::{Finding, Kind, Severity};
+use opencl_sys as cl;
+
+use super::queue::Queue;
+use super::{Launch, Placement, Record, Setback, count_launch};
+use crate::arguments::KernelSettings;
+use crate::build::{Build, BuiltTwin, Checked, Target, TwinKey};
+use crate::kernel::TwinKernel;
+use crate::memory::ALLOCATIONS;
+use crate::session::{self, unchecked};
+
+/// The twins that one kernel object has used on one device.
+#[derive(Default)]
+pub struct Twins {
+    kernels: Vec<TwinKernel>,
+    /// The most registers that a twin may use, once a launch has shown that it needs a limit.
+    register_limit: Option<u32>,
+    latest: Option<Choice>,
+}
+
+/// A twin, and all that it was chosen by.
+struct Choice {
+    proof: Option<Arc<Proof>>,
+    bindings: Arc<[Binding]>,
+    key: TwinKey,
+    built: Arc<BuiltTwin>,
+}
+
+impl Placement {
+    /// The choice is the caller's until it puts it back.
+    fn choose(&mut self, name: &str) -> Checked<Choice> {
+        let (proof, bindings) = (self.verdict.proof(), &self.bound.bindings);
+        let has_same_proof =
+            |latest: &Choice| latest.proof.as_ref().map(Arc::as_ptr) == proof.map(Arc::as_ptr);
+        let left_out = match self.twins.latest.take().filter(has_same_proof) {
+            Some(latest) if Arc::ptr_eq(&latest.bindings, bindings) => return Ok(latest),
+            Some(latest) => latest.key.left_out,
+            None => self.plan.left_out(proof.map(|proof| &**proof)),
+        };
+        let mut key = TwinKey {
+            kernel: (!self.is_shared).then(|| name.to_owned()),
+            left_out,
+            is_wary: self.is_shared,
+            register_limit: None,
+        };
+        let plain = self.build.twin(&key, &self.plan)?;
+        key.is_wary |= plain.entries[entry_named(&plain.entries, name)?].needs_wary_twin(bindings);
+        key.register_limit = self.twins.register_limit;
+        let built = self.build.built_twin(&key, &self.plan)?;
+        Ok(Choice { proof: proof.cloned(), bindings: bindings.clone(), key, built })
+    }
+}
+
+fn entry_named(entries: &[Entry], name: &str) -> Checked<usize> {
+    let index = entries.iter().position(|entry| entry.name == name);
+    index.ok_or_else(|| unchecked("clsan did not find this kernel in the source").into())
+}
+
+/// One launch of a twin.
+pub struct Substitution<'a> {
+    pub launch: &'a Launch<'a>,
+    pub queue: &'a Arc<Queue>,
+    pub name: &'a str,
+    pub settings: &'a KernelSettings,
+    pub is_chosen: bool,
+}
+
+impl Substitution<'_> {
+    pub(super) fn run(&self, placement: &mut Placement) -> Result<(), Setback> {
+        let mut choice = placement.choose(self.name)?;
+        let mut outcome = self.enqueue(placement, &choice);
+        if self.is_chosen && matches!(outcome, Err(Setback::Refused(_))) {
+            self.report_freed_arguments(placement);
+        }
+        if let Err(Setback::Refused(Error(
+            cl::CL_OUT_OF_RESOURCES | cl::CL_INVALID_WORK_GROUP_SIZE,
+        ))) = outcome
+            && let limit @ Some(_) = self.register_limit(choice.built.target)
+            && !placement.is_shared
+            && limit != choice.key.register_limit
+        {
+            choice.key.register_limit = limit;
+            choice.built = placement.build.built_twin(&choice.key, &placement.plan)?;
+            self.enqueue(placement, &choice)?;
+            (placement.twins.register_limit, outcome) = (limit, Ok(()));
+        }
+        placement.twins.latest = Some(choice);
+        outcome
+    }
+
+    /// How many registers each work-item of this launch can have, on a device that tells.
+    fn register_limit(&self, Target { api, device, .. }: Target) -> Option<u32> {
+        let size = self.launch.shape.group_size().filter(|size| (257..=1024).contains(size))?;
+        let total: u32 =
+            api.get(Query::Device(device), cl::CL_DEVICE_REGISTERS_PER_BLOCK_NV).ok()?;
+        Some(total / size.next_multiple_of(128) as u32 / 8 * 8)
+    }
+
+    fn enqueue(
+        &self,
+        Placement { twins: Twins { kernels, .. }, build, .. }: &mut Placement,
+        Choice { built, bindings, .. }: &Choice,
+    ) -> Result<(), Setback> {
+        let (api, twin, context) = (self.launch.api, &*built.twin, built.target.context);
+        kernels.retain(|known| !known.holds_only_freed_pointers(self.settings));
+        let substitute = match kernels.iter().position(|known| Arc::ptr_eq(&known.twin, built)) {
+            Some(index) => &mut kernels[index],
+            None => {
+                let entry = entry_named(&twin.entries, self.name)?;
+                kernels.push_mut(TwinKernel::new(api, built.clone(), entry)?)
+            }
+        };
+        substitute.replay(api, self.settings)?;
+        let (handle, entry) = (substitute.kernel.handle(), &twin.entries[substitute.entry]);
+        let hidden = entry.parameters.len();
+        if !substitute.fits {
+            self.check_local_memory(handle, build)?;
+            substitute.fits = true;
+        }
+        let allocations = twin.searches_allocations.then(|| ALLOCATIONS.lock().snapshot());
+        if let Some(current) = &allocations
+            && !substitute
+                .allocations
+                .as_ref()
+                .is_some_and(|(given, _)| Arc::ptr_eq(given, current))
+        {
+            let table = api.create_buffer(context, &clsan_instrument::allocation_table(current))?;
+            api.set_argument(handle, hidden + 2, &[table.handle()])?;
+            substitute.allocations = Some((current.clone(), table));
+        }
+
+        if self.launch.has_event {
+            self.queue.expect_event();
+        }
+        let turn = self.queue.take_turn(built, self.is_chosen)?;
+        let (index, log) = (turn.batch.launches() as u32, &turn.batch.log);
+        let words = entry.describe(twin.options, index, self.settings.is_open_world(), bindings);
+        let mut enqueue = || {
+            let in_buffer = twin.options.has_description_buffer;
+            let description = in_buffer.then(|| api.create_buffer(context, &words)).transpose()?;
+            match &description {
+                Some(buffer) => api.set_argument(handle, hidden + 1, &[buffer.handle()])?,
+                None => api.set_argument(handle, hidden + 1, &words)?,
+            }
+            if substitute.log.take() != Some(log.id) {
+                log.give_to(built, handle, hidden)?;
+            }
+            substitute.log = Some(log.id);
+            (self.launch.enqueue_twin)(handle, turn.needs_event)
+        };
+        let event = enqueue();
+        let status = event.as_ref().map(drop).map_err(|&error| error);
+        let launched = event.ok().map(|event| {
+            let (entry, bindings) = (substitute.entry, bindings.clone());
+            (Record { number: count_launch(), entry, bindings, allocations }, event)
+        });
+        self.queue.end_turn(turn, launched);
+        status?;
+        if self.is_chosen {
+            report_unchecked_parts(built, substitute.entry, bindings);
+        }
+        Ok(())
+    }
+
+    /// PoCL accepts a launch with too much local memory, and then aborts the process.
+    fn check_local_memory(&self, twin: Handle, build: &Build) -> Checked<()> {
+        let Target { api, device, .. } = build.target;
+        let used = |kernel| {
+            api.get::<u64>(Query::WorkGroup { kernel, device }, cl::CL_KERNEL_LOCAL_MEM_SIZE)
+                .unwrap_or(0)
+        };
+        let (needed, limit) = (used(twin), build.device().local_memory);
+        match needed > limit && needed > used(self.launch.kernel) {
+            true => Err(Box::new(unchecked(format!(
+                "the twin needs {needed} bytes of local memory, and the device has {limit}"
+            )))),
+            false => Ok(()),
+        }
+    }
+
+    /// Some drivers refuse such a launch, so the twin never gets to report the access.
+    fn report_freed_arguments(&self, Placement { plan, bound, .. }: &Placement) {
+        let arguments = plan.parameters.iter().zip(&*bound.bindings);
+        for (parameter, _) in arguments.filter(|(_, binding)| binding.is_freed()) {
+            let message = format!("the argument `{}` was freed before the launch", parameter.name);
+            let finding = Finding::new(Kind::UseAfterRelease, Severity::Error, message);
+            session::report_repeatedly(&Finding { kernel: Some(self.name.to_owned()), ..finding });
+        }
+    }
+}
+
+/// Names what a checked launch leaves out.
+fn report_unchecked_parts(built: &BuiltTwin, entry: usize, bindings: &[Binding]) {
+    built.unchecked_sites[entry].iter().for_each(|note| note.repeat());
+    let entry = &built.twin.entries[entry];
+    let arguments = entry.parameters.iter().zip(bindings);
+    for (parameter, _) in arguments.filter(|(_, binding)| **binding == Binding::UnknownPointer) {
+        let note = unchecked(format!(
+            "the argument `{}` points to memory that clsan did not see allocated",
+            parameter.name
+        ));
+        session::report_repeatedly(&Finding { kernel: Some(entry.name.clone()), ..note });
+    }
+}

@@ -1,0 +1,35 @@
+//! Keeps a kernel whose launches never repeat from spending the run in the prover.
+//!
+//! Each kernel has an allowance in steps, so that most runs make the same proofs and the same
+//! twins every time. Beyond that, all kernels draw on a small share of the time that passes.
+
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+/// About what compiling a twin would cost instead.
+const ALLOWANCE: u64 = 2 * clsan_prove::BUDGET;
+/// What a proof costs however short it is, mostly for its thread.
+const STEPS_TO_START: u64 = 10_000;
+/// After a proof on the shared time, there is none for this many times as long.
+const REST: u32 = 50;
+
+static RESTING_UNTIL: Mutex<Option<Instant>> = Mutex::new(None);
+
+#[derive(Default)]
+pub struct Budget {
+    steps: u64,
+}
+
+impl Budget {
+    pub fn allows_a_proof(&self) -> bool {
+        self.steps < ALLOWANCE || RESTING_UNTIL.lock().is_none_or(|end| end <= Instant::now())
+    }
+
+    pub fn charge(&mut self, proofs: u64, steps: u64, time: Duration) {
+        if self.steps >= ALLOWANCE {
+            *RESTING_UNTIL.lock() = Some(Instant::now() + time * REST);
+        }
+        self.steps = self.steps.saturating_add(steps).saturating_add(proofs * STEPS_TO_START);
+    }
+}

@@ -1,0 +1,133 @@
+//! The proofs of one kernel, each made to hold for as many launches as it can.
+
+use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use clsan_prove::{Argument, Launch, Proof};
+use rustc_hash::FxHasher;
+
+use super::describe::{is_covered, is_instance};
+
+const KEPT: usize = 256;
+
+/// A proof, and the launches that it is of.
+pub struct Known {
+    pattern: Launch,
+    pub proof: Arc<Proof>,
+}
+
+impl Known {
+    /// A proof with doubts holds for larger buffers too, but a new one might have fewer.
+    pub fn settles(&self, launch: &Launch) -> bool {
+        match self.proof.is_complete() {
+            true => is_covered(launch, &self.pattern),
+            false => is_instance(launch, &self.pattern),
+        }
+    }
+}
+
+/// Whether proofs need the value of a parameter.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Untried,
+    Needed,
+    Spare,
+}
+
+pub struct Proofs {
+    /// The newest first, each with its [`Self::fingerprint`].
+    known: VecDeque<(u64, Arc<Known>)>,
+    roles: Vec<Role>,
+}
+
+fn proves_as_much(one: &Proof, other: &Proof) -> bool {
+    let is_doubted =
+        |(site, _): &(_, _)| other.doubts.binary_search_by_key(site, |&(site, _)| site).is_ok();
+    (one.obstacle.is_none() || other.obstacle.is_some()) && one.doubts.iter().all(is_doubted)
+}
+
+impl Proofs {
+    pub fn new(parameters: usize) -> Self {
+        Self { known: VecDeque::new(), roles: vec![Role::Untried; parameters] }
+    }
+
+    /// Leaves out whatever may differ between a launch and a pattern that covers it.
+    fn fingerprint(roles: &[Role], launch: &Launch) -> u64 {
+        let mut hasher = FxHasher::default();
+        launch.range.hash(&mut hasher);
+        for (argument, &role) in launch.arguments.iter().zip(roles) {
+            if let (Argument::Bytes(bytes), Role::Untried | Role::Needed) = (argument, role) {
+                bytes.hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+
+    fn candidates(&self, launch: &Launch) -> impl Iterator<Item = &Arc<Known>> {
+        let wanted = Self::fingerprint(&self.roles, launch);
+        self.known.iter().filter(move |entry| entry.0 == wanted).map(|(_, known)| known)
+    }
+
+    pub fn settling(&self, launch: &Launch) -> Option<Arc<Known>> {
+        let settling = self.candidates(launch).filter(|known| known.settles(launch));
+        settling.min_by_key(|known| !known.proof.is_complete()).cloned()
+    }
+
+    /// The best that can be said of a launch without a new proof.
+    pub fn covering(&self, launch: &Launch) -> Option<Arc<Known>> {
+        let covering = self.candidates(launch).filter(|known| is_covered(launch, &known.pattern));
+        covering.min_by_key(|known| known.proof.doubts.len()).cloned()
+    }
+
+    /// Proves a launch. A value that has changed since the last proof is tried once as unknown,
+    /// and stays so while that proves as much.
+    pub fn add(&mut self, launch: &Launch, mut prove: impl FnMut(&Launch) -> Proof) -> Arc<Known> {
+        let mut pattern = launch.clone();
+        for (argument, _) in
+            pattern.arguments.iter_mut().zip(&self.roles).filter(|(_, role)| **role == Role::Spare)
+        {
+            *argument = Argument::Unknown;
+        }
+        let mut proof = prove(&pattern);
+        if !proof.is_complete() && pattern != *launch {
+            let exact = prove(launch);
+            if !proves_as_much(&proof, &exact) {
+                (pattern, proof) = (launch.clone(), exact);
+                let spare = self.roles.iter_mut().filter(|role| **role == Role::Spare);
+                spare.for_each(|role| *role = Role::Untried);
+            }
+        }
+
+        let last = self.known.front().map(|(_, known)| known.clone());
+        for (index, earlier) in
+            last.iter().flat_map(|last| last.pattern.arguments.iter().enumerate())
+        {
+            let now = &pattern.arguments[index];
+            if self.roles[index] == Role::Untried
+                && matches!(now, Argument::Bytes(_))
+                && now != earlier
+            {
+                let mut wider = pattern.clone();
+                wider.arguments[index] = Argument::Unknown;
+                let attempt = prove(&wider);
+                self.roles[index] = Role::Needed;
+                if proves_as_much(&attempt, &proof) {
+                    (pattern, proof, self.roles[index]) = (wider, attempt, Role::Spare);
+                }
+            }
+        }
+
+        // The doubts of a large kernel are many, and seldom change.
+        let is_same =
+            |old: &Arc<Proof>| old.doubts == proof.doubts && old.obstacle == proof.obstacle;
+        let shared = last.map(|last| last.proof.clone()).filter(is_same);
+        let known = Arc::new(Known { pattern, proof: shared.unwrap_or_else(|| proof.into()) });
+        self.known.truncate(KEPT - 1);
+        self.known.push_front((0, known.clone()));
+        for (fingerprint, known) in &mut self.known {
+            *fingerprint = Self::fingerprint(&self.roles, &known.pattern);
+        }
+        known
+    }
+}

@@ -1,0 +1,82 @@
+//! Puts a launch into the prover's terms, and tells which launches a description takes in.
+
+use clsan_instrument::Binding;
+use clsan_prove::{Argument, Launch, Memory};
+
+use crate::arguments::{self, Bound, KernelSettings};
+use crate::build::Device;
+use crate::memory::Extent;
+
+/// No built-in type needs more, and equal descriptions share a proof.
+const ENOUGH_ALIGNMENT: u64 = 128;
+
+/// `sizes` are those of the kernel's parameters.
+pub fn set_arguments(
+    launch: &mut Launch,
+    settings: &KernelSettings,
+    Bound { bindings, extents, .. }: &Bound,
+    sizes: &[Option<u64>],
+    device: &Device,
+) {
+    let argument = |(index, binding): (usize, &Binding)| match *binding {
+        Binding::Memory { flags, .. } if flags.is_freed => Argument::Unknown,
+        Binding::Memory { size, offset, flags, .. } => Argument::Memory(Memory {
+            size,
+            offset,
+            alignment: match extents[index] {
+                Extent::Span { start, .. } => {
+                    1 << (start | device.base_alignment | ENOUGH_ALIGNMENT).trailing_zeros()
+                }
+                Extent::Nowhere | Extent::Anywhere => 1,
+            },
+            is_read_only: flags.is_read_only,
+            is_write_only: flags.is_write_only,
+        }),
+        Binding::Null => Argument::Null,
+        Binding::UnknownPointer => Argument::Unknown,
+        Binding::Image(sizes) => Argument::Image(sizes),
+        Binding::Sampler(bits) => Argument::Sampler(bits),
+        Binding::Value => match settings.arguments[index].as_ref().map(|slot| &slot.argument) {
+            // Not every driver refuses a value of the wrong size.
+            Some(arguments::Argument::Bytes(bytes, _))
+                if Some(bytes.len() as u64) == sizes[index] =>
+            {
+                Argument::Bytes(bytes.clone())
+            }
+            _ => Argument::Unknown,
+        },
+    };
+    launch.arguments.clear();
+    launch.arguments.extend(bindings.iter().enumerate().map(argument));
+    launch.may_overlap = Extent::any_overlap(extents);
+}
+
+/// Whether `launch` is `pattern`, apart from the values that are unknown there.
+pub fn is_instance(launch: &Launch, pattern: &Launch) -> bool {
+    launch.may_overlap == pattern.may_overlap
+        && agrees(launch, pattern, |given, known| {
+            matches!((given, known), (Argument::Bytes(_), Argument::Unknown))
+        })
+}
+
+/// Whether what is proved of `pattern` holds of `launch`.
+pub fn is_covered(launch: &Launch, pattern: &Launch) -> bool {
+    (pattern.may_overlap || !launch.may_overlap)
+        && agrees(launch, pattern, |given, known| match (given, known) {
+            (_, Argument::Unknown) => true,
+            (Argument::Memory(given), Argument::Memory(known)) => {
+                given.size >= known.size
+                    && given.offset == known.offset
+                    && given.alignment >= known.alignment
+                    && (known.is_read_only || !given.is_read_only)
+                    && (known.is_write_only || !given.is_write_only)
+            }
+            _ => false,
+        })
+}
+
+fn agrees(launch: &Launch, pattern: &Launch, will_do: fn(&Argument, &Argument) -> bool) -> bool {
+    let mut pairs = launch.arguments.iter().zip(&pattern.arguments);
+    launch.range == pattern.range
+        && pairs.all(|(given, known)| will_do(given, known) || given == known)
+}

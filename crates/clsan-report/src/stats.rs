@@ -1,0 +1,106 @@
+//! What `--stats` tells of each kernel.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Location;
+
+/// A process sends these in instalments, which add up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelStats {
+    pub kernel: String,
+    pub location: Location,
+    pub sites: u64,
+    pub effort: Effort,
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Effort {
+    pub proved_launches: u64,
+    pub instrumented_launches: u64,
+    pub proofs: u64,
+    pub twins: u64,
+    pub proving: Duration,
+    pub compiling: Duration,
+}
+
+/// Why a site was not proved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Doubt {
+    /// The site's number in its kernel. `None` if this kept every site from being proved.
+    pub site: Option<u64>,
+    pub location: Location,
+    pub reason: String,
+    pub launches: u64,
+}
+
+impl std::ops::AddAssign for Effort {
+    fn add_assign(&mut self, more: Self) {
+        self.proved_launches += more.proved_launches;
+        self.instrumented_launches += more.instrumented_launches;
+        self.proofs += more.proofs;
+        self.twins += more.twins;
+        self.proving += more.proving;
+        self.compiling += more.compiling;
+    }
+}
+
+impl KernelStats {
+    /// The sites that were proved in every launch.
+    pub fn proved_sites(&self) -> u64 {
+        let doubted: Option<BTreeSet<_>> = self.doubts.iter().map(|doubt| doubt.site).collect();
+        doubted.map_or(0, |doubted| self.sites.saturating_sub(doubted.len() as u64))
+    }
+}
+
+fn place(location: &Location) -> (String, u32, u32) {
+    (location.file.clone(), location.line, location.column)
+}
+
+/// Builds of one source count as one kernel if they have as many sites. The order is by name.
+pub fn merge(instalments: impl IntoIterator<Item = KernelStats>) -> Vec<KernelStats> {
+    let mut kernels = BTreeMap::new();
+    for KernelStats { kernel, location, sites, effort, doubts } in instalments {
+        let key = (kernel.clone(), place(&location), sites);
+        let empty =
+            KernelStats { kernel, location, sites, effort: Effort::default(), doubts: Vec::new() };
+        let (sum, known) = kernels.entry(key).or_insert((empty, BTreeMap::new()));
+        sum.effort += effort;
+        for doubt in doubts {
+            let (key, launches) =
+                ((place(&doubt.location), doubt.site, doubt.reason.clone()), doubt.launches);
+            known.entry(key).or_insert(Doubt { launches: 0, ..doubt }).launches += launches;
+        }
+    }
+    let whole = |(sum, doubts): (_, BTreeMap<_, _>)| KernelStats {
+        doubts: doubts.into_values().collect(),
+        ..sum
+    };
+    kernels.into_values().map(whole).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn instalment(doubted: &[Option<u64>]) -> KernelStats {
+        let location = Location { file: "k.cl".into(), line: 1, column: 1, snippet: None };
+        let doubt =
+            |&site| Doubt { site, location: location.clone(), reason: "why".into(), launches: 1 };
+        let doubts = doubted.iter().map(doubt).collect();
+        let effort = Effort { instrumented_launches: 1, ..Effort::default() };
+        KernelStats { kernel: "k".into(), location, sites: 5, effort, doubts }
+    }
+
+    #[test]
+    fn a_site_counts_as_proved_only_if_no_launch_doubted_it() {
+        let merged = merge([instalment(&[Some(0), Some(3)]), instalment(&[Some(3)])]);
+        let [kernel] = &merged[..] else { panic!("{merged:?}") };
+        assert_eq!((kernel.proved_sites(), kernel.effort.instrumented_launches), (3, 2));
+        assert_eq!(kernel.doubts.iter().map(|doubt| doubt.launches).collect::<Vec<_>>(), [1, 2]);
+        assert_eq!(merge([instalment(&[]), instalment(&[None])])[0].proved_sites(), 0);
+    }
+}
