@@ -81,10 +81,12 @@ fn integer(name: &str) -> Option<Builtin> {
         "abs" => pure(Returns::Unsigned, 1),
         "abs_diff" => pure(Returns::Unsigned, 2),
         "clz" | "ctz" | "popcount" | "bit_reverse" => pure(Returns::First, 1),
-        "add_sat" | "sub_sat" | "hadd" | "rhadd" | "max" | "min" | "mul_hi" | "rotate" | "mul24" => {
+        "add_sat" | "sub_sat" | "hadd" | "rhadd" | "max" | "min" | "mul_hi" | "rotate" => {
             pure(Returns::Common, 2)
         }
-        "clamp" | "mad_hi" | "mad_sat" | "mad24" | "bitselect" => pure(Returns::Common, 3),
+        "clamp" | "mad_hi" | "mad_sat" | "bitselect" => pure(Returns::Common, 3),
+        "mul24" => pure(Returns::Word, 2),
+        "mad24" => pure(Returns::Word, 3),
         "upsample" => pure(Returns::Doubled, 2),
         "bitfield_insert" => pure(Returns::First, 4),
         "dot_acc_sat" => pure(Returns::Last, 3),

@@ -31,6 +31,8 @@ pub(crate) enum Returns {
     Common,
     /// The same, but an integer argument converts to `float`.
     CommonFloat,
+    /// `int` or `uint`, the only overloads of `mul24` and `mad24`; or a vector of those.
+    Word,
     First,
     Last,
     /// One lane of `CommonFloat`.

@@ -195,7 +195,12 @@ impl Typer<'_> {
             Returns::Fixed(scalar, lanes) => (scalar, lanes),
             Returns::Size => (types.size_t(false), 1),
             Returns::SignedSize => (types.size_t(true), 1),
-            Returns::Common => common?,
+            Returns::Word if common?.1 == 1 => {
+                let is_uint =
+                    |&argument: &ExprId| self.shape_of(argument) == Some((Scalar::UInt, 1));
+                (Scalar::integer(4, !arguments.iter().any(is_uint)), 1)
+            }
+            Returns::Common | Returns::Word => common?,
             Returns::CommonFloat => floating?,
             Returns::DotProduct if common != floating && common?.1 > 1 => {
                 let is_signed =

@@ -1,0 +1,101 @@
+//! The sizes of images, and coordinates that must stay inside them.
+
+use clsan_analysis::Site;
+use clsan_lang::builtins::{Effect, SamplerBits};
+use clsan_lang::{Kind, Scalar};
+
+use super::Machine;
+use super::builtin::Call;
+use crate::numbers::Interval;
+use crate::numbers::integer::Int;
+use crate::value::Value;
+use crate::{Argument, Doubt};
+
+const LAYERS: usize = 3;
+
+impl Machine<'_> {
+    /// The number of dimensions of the first argument, and its sizes.
+    fn image_of(&self, call: Call) -> Option<(clsan_lang::Image, [u64; 4])> {
+        match (self.program.kind_of(call.arguments[0]), &call.values[0]) {
+            (Kind::Image(image), &Value::Image(index)) => match self.launch.arguments[index] {
+                Argument::Image(sizes) => Some((image, sizes)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// `get_image_NAME`
+    pub(super) fn image_query(&mut self, call: Call, name: &str) -> Value {
+        let (Some((image, sizes)), Some(shape)) =
+            (self.image_of(call), self.program.types.shape(call.ty))
+        else {
+            return self.typed(Value::Varying, call.ty);
+        };
+        self.of_lanes(shape, |this, lane| {
+            let axis = match name {
+                "width" => 0,
+                "height" => 1,
+                "depth" => 2,
+                "dim" => lane,
+                _ => u8::MAX,
+            };
+            let size = match name {
+                "array_size" if image.is_array() => sizes[LAYERS],
+                _ if axis < image.dimensions() => sizes[usize::from(axis)],
+                _ => 0,
+            };
+            // Zero is what the driver would not tell.
+            let bits = match size {
+                0 => this.unknown(false),
+                _ => Value::Int(this.numbers.wrapped(&i128::from(size).into(), shape.0)),
+            };
+            this.typed_scalar(bits, shape.0)
+        })
+    }
+
+    pub(super) fn image_access(&mut self, call: Call, effect: Effect) {
+        if let Some(doubt) = self.doubt_of_texel(call, effect).filter(|_| call.is_site) {
+            self.doubt(Site::Access(call.expr), doubt);
+        }
+    }
+
+    fn doubt_of_texel(&mut self, call: Call, effect: Effect) -> Option<Doubt> {
+        let is_read = matches!(effect, Effect::ReadImage);
+        let is_sampled = is_read && call.arguments.len() > 2;
+        let Some((image, sizes)) =
+            self.image_of(call).filter(|(image, _)| !image.is_multisampled())
+        else {
+            return Some(Doubt::UnknownObject);
+        };
+        if is_sampled {
+            match &call.values[1] {
+                Value::Int(Int { form, .. }) if let Some(bits) = form.as_constant() => {
+                    if bits as u32 & SamplerBits::ADDRESSING != 0 {
+                        return None;
+                    }
+                }
+                _ => return Some(Doubt::Unsupported),
+            }
+        }
+        let position = 1 + usize::from(is_sampled);
+        let shape = self.program.types.shape(self.program[call.arguments[position]].ty);
+        // Anything more is a mipmap level.
+        let Some(shape) =
+            shape.filter(|_| call.arguments.len() == position + 1 + usize::from(!is_read))
+        else {
+            return Some(Doubt::Unsupported);
+        };
+        let dimensions = image.dimensions();
+        (0..dimensions + u8::from(image.is_array() && !is_sampled)).find_map(|axis| {
+            let Value::Int(int) = self.lane(&call.values[position], shape, axis) else {
+                return Some(Doubt::Undefined);
+            };
+            let size = sizes[if axis == dimensions { LAYERS } else { axis.into() }];
+            let int = self.numbers.convert(&int, Scalar::Int);
+            let at = self.numbers.exact(&int);
+            (!self.numbers.is_within(&at, Interval::new(0, i128::from(size) - 1)))
+                .then(|| self.blame(&at))
+        })
+    }
+}

@@ -1,0 +1,201 @@
+//! Runs a kernel once for all its work-items, on values that stand for many.
+//!
+//! Where a site stays in doubt the twin checks it, so the machine goes on as the twin would: a bad
+//! load gives zero, and a bad store is dropped or lands inside its own object.
+
+mod access;
+mod builtin;
+mod call;
+mod expression;
+mod guess;
+mod image;
+mod initial;
+mod loops;
+mod memory;
+mod operator;
+mod place;
+mod pure;
+mod state;
+mod statement;
+mod work_item;
+
+use clsan_analysis::Site;
+use clsan_lang::{ExprId, Program, StmtId, TokenRange, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::loops::UNROLLED_ROUNDS;
+use self::state::Slots;
+use self::statement::Target;
+use self::work_item::WorkItem;
+use crate::numbers::Numbers;
+use crate::survey::{Slot, Survey};
+use crate::value::{Object, Value};
+use crate::{Doubt, Launch, Prover};
+
+/// What earlier runs of the same launch have shown, and the next must allow for.
+#[derive(Clone, Default)]
+pub struct Caution {
+    /// Some access may fail, after which the twin may end any loop that could run away.
+    pub cuts_loops: bool,
+    /// Work-items may read different values from one address of these.
+    pub written: Objects,
+    /// These may have been given undefined integers, which a compiler can pass on to a later load.
+    pub spoilt: Objects,
+    /// Loops to follow round by round, and the most rounds that each was found to take.
+    pub unrolled: FxHashMap<StmtId, Option<i128>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Objects {
+    listed: FxHashSet<Object>,
+    /// Reached through a pointer of unknown origin.
+    has_all: bool,
+}
+
+impl Objects {
+    fn has(&self, object: &Object) -> bool {
+        self.has_all || self.listed.contains(object)
+    }
+}
+
+/// What a run has found so far. A trial round of a loop is taken back by restoring it.
+#[derive(Clone, Default)]
+struct Log {
+    /// How many of the machine's doubts count.
+    doubts: usize,
+    divergent_barrier: Option<ExprId>,
+    /// The outermost open scope inside which a group's work-items may have parted.
+    divergence: Option<u32>,
+    /// The constructs that a jump can leave, with the paths that have jumped so far.
+    targets: Vec<Target>,
+}
+
+#[derive(Clone, Copy)]
+struct Frame<'a> {
+    survey: &'a Survey,
+    first_slot: usize,
+    /// Tells this call from all others.
+    call: u64,
+}
+
+pub struct Outcome {
+    pub doubts: Vec<(Site, Doubt)>,
+    pub obstacle: Option<(TokenRange, Doubt)>,
+    pub steps: u64,
+    /// With whatever this run has added.
+    pub caution: Caution,
+    /// It relied on something that it later found to be untrue.
+    pub is_void: bool,
+    pub has_runaway_loops: bool,
+    /// Loops whose summary lost something, and the most rounds that each can take.
+    pub rough_loops: FxHashMap<StmtId, Option<i128>>,
+}
+
+struct Machine<'a> {
+    program: &'a Program,
+    prover: &'a Prover,
+    launch: &'a Launch,
+    caution: Caution,
+    numbers: Numbers,
+    work_item: WorkItem,
+    slots: Slots,
+    /// Of each of the slots.
+    layout: Vec<Slot>,
+    frames: Vec<Frame<'a>>,
+    depth: u32,
+    serial: u64,
+    log: Log,
+    doubts: Vec<(Site, Doubt)>,
+    obstacle: Option<(TokenRange, Doubt)>,
+    constants: FxHashMap<VariableId, Value>,
+    /// The objects that were taken not to be written, and not to be spoilt.
+    trusted: [FxHashSet<Object>; 2],
+    has_barriers: bool,
+    has_runaway_loops: bool,
+    rough_loops: FxHashMap<StmtId, Option<i128>>,
+    /// Counts the integers stored at places that are not known exactly.
+    blurs: u64,
+}
+
+pub fn run(
+    program: &Program,
+    prover: &Prover,
+    launch: &Launch,
+    caution: Caution,
+    budget: u64,
+) -> Outcome {
+    let mut numbers = Numbers::new(budget);
+    let mut machine = Machine {
+        program,
+        prover,
+        launch,
+        caution,
+        work_item: WorkItem::new(&mut numbers, &launch.range),
+        numbers,
+        slots: Slots::default(),
+        layout: Vec::new(),
+        frames: Vec::new(),
+        depth: 0,
+        serial: 0,
+        log: Log::default(),
+        doubts: Vec::new(),
+        obstacle: None,
+        constants: FxHashMap::default(),
+        trusted: Default::default(),
+        has_barriers: false,
+        has_runaway_loops: false,
+        rough_loops: FxHashMap::default(),
+        blurs: 0,
+    };
+    machine.launch_kernel();
+
+    let Machine { caution, trusted: [unwritten, unspoilt], mut doubts, log, .. } = machine;
+    doubts.truncate(log.doubts);
+    let barrier = log.divergent_barrier.map(|call| (program[call].tokens, Doubt::DivergentBarrier));
+    Outcome {
+        doubts,
+        obstacle: machine.obstacle.or(barrier),
+        steps: machine.numbers.steps,
+        is_void: (machine.has_barriers
+            && unwritten.iter().any(|object| caution.written.has(object)))
+            || unspoilt.iter().any(|object| caution.spoilt.has(object)),
+        caution,
+        has_runaway_loops: machine.has_runaway_loops,
+        rough_loops: machine.rough_loops,
+    }
+}
+
+impl<'a> Machine<'a> {
+    fn frame(&self) -> Frame<'a> {
+        *self.frames.last().expect("the kernel's own frame is always there")
+    }
+
+    fn doubt(&mut self, site: Site, doubt: Doubt) {
+        if self.is_reachable() {
+            self.record(site, doubt);
+        }
+    }
+
+    fn record(&mut self, site: Site, doubt: Doubt) {
+        self.doubts.truncate(self.log.doubts);
+        self.doubts.push((site, doubt));
+        self.log.doubts += 1;
+    }
+
+    /// Ends the run, unless no work-item gets here.
+    fn give_up(&mut self, tokens: TokenRange, doubt: Doubt) -> Value {
+        if self.is_reachable() {
+            self.obstacle = Some((tokens, doubt));
+        }
+        Value::Undefined
+    }
+
+    /// Counts a step, and tells whether there is any point in taking it.
+    fn advance(&mut self, tokens: TokenRange) -> bool {
+        self.numbers.steps += 1;
+        if self.numbers.is_spent() {
+            self.give_up(tokens, Doubt::OverBudget);
+        }
+        self.is_reachable()
+    }
+}

@@ -1,0 +1,216 @@
+//! Builtins that only compute: ids, sizes, conversions and integer functions.
+
+use clsan_lang::{BinaryOp, Kind, Scalar};
+
+use super::Machine;
+use super::builtin::Call;
+use crate::numbers::integer::{Int, is_followed};
+use crate::numbers::{Form, Interval, Numbers};
+use crate::survey::stored_size;
+use crate::value::Value;
+
+fn clamped(numbers: &mut Numbers, value: &Form, low: &Form, high: &Form) -> Form {
+    let raised = numbers.greater(value, low);
+    numbers.lesser(&raised, high)
+}
+
+fn saturated(numbers: &mut Numbers, value: &Form, scalar: Scalar) -> Int {
+    let limits = Interval::of_type(scalar);
+    let form = clamped(numbers, value, &limits.low.into(), &limits.high.into());
+    numbers.fitting(form, scalar)
+}
+
+/// A function of integers of type `scalar`, with a result of type `result`.
+fn integer_function(
+    numbers: &mut Numbers,
+    name: &str,
+    operands: &[Form],
+    scalar: Scalar,
+    result: Scalar,
+) -> Option<Int> {
+    let form = match (name, operands) {
+        ("min", [a, b]) => numbers.lesser(a, b),
+        ("max", [a, b]) => numbers.greater(a, b),
+        ("clamp", [value, low, high]) => {
+            numbers.is_natural(&(high - low)).then_some(())?;
+            clamped(numbers, value, low, high)
+        }
+        // Drivers negate with the signed operator, which the least value overflows.
+        ("abs", [value])
+            if !numbers.is_within(
+                value,
+                Interval::at_least(Interval::of_type(scalar).low + i128::from(scalar.is_signed())),
+            ) =>
+        {
+            return None;
+        }
+        ("abs", [value]) => magnitude(numbers, value),
+        ("abs_diff", [a, b]) => magnitude(numbers, &(a - b)),
+        ("hadd", [a, b]) => numbers.quotient(&(a + b), 2),
+        ("rhadd", [a, b]) => numbers.quotient(&(a + b + 1), 2),
+        ("add_sat", [a, b]) => return Some(saturated(numbers, &(a + b), result)),
+        ("sub_sat", [a, b]) => return Some(saturated(numbers, &(a - b), result)),
+        ("mul_hi", [a, b]) => match numbers.product(a, b) {
+            Some(product) => numbers.quotient(&product, 1 << scalar.bits()),
+            None => {
+                return Some(numbers.any_int(result, numbers.traits(a).with(numbers.traits(b))));
+            }
+        },
+        ("mul24" | "mad24", [a, b, rest @ ..]) => {
+            let narrow = Interval::of_bits(24, scalar.is_signed());
+            (numbers.is_within(a, narrow) && numbers.is_within(b, narrow)).then_some(())?;
+            let product = numbers.product(a, b)?;
+            let product = numbers.result(product, scalar)?;
+            let Some(addend) = rest.first() else { return Some(product) };
+            return numbers.arithmetic(BinaryOp::Add, &product, &Int::new(addend.clone(), scalar));
+        }
+        (_, [value]) => {
+            let (bits, known) = (
+                scalar.bits(),
+                value.as_constant().map(|value| value.rem_euclid(1 << scalar.bits())),
+            );
+            let count = known.map(|value| match name {
+                "clz" => value.leading_zeros() + bits - 128,
+                "ctz" => value.trailing_zeros().min(bits),
+                _ => value.count_ones(),
+            });
+            let range =
+                count.map_or(Interval::new(0, bits.into()), |count| Interval::only(count.into()));
+            numbers.free(range, numbers.traits(value))
+        }
+        _ => return None,
+    };
+    Some(numbers.fitting(form, result))
+}
+
+fn magnitude(numbers: &mut Numbers, value: &Form) -> Form {
+    let larger = numbers.greater(value, &-value);
+    numbers.assume_natural(&larger);
+    larger
+}
+
+#[rustfmt::skip]
+const INTEGER_FUNCTIONS: [&str; 15] = [
+    "min", "max", "clamp", "abs", "abs_diff", "hadd", "rhadd", "add_sat", "sub_sat", "mul_hi",
+    "mul24", "mad24", "clz", "ctz", "popcount",
+];
+
+impl Machine<'_> {
+    pub(super) fn pure(&mut self, call: Call) -> Value {
+        let (program, name, ty) = (self.program, call.name, call.ty);
+        let typed: Vec<_> = call
+            .values
+            .iter()
+            .zip(call.arguments)
+            .map(|(value, &argument)| (value, program[argument].ty))
+            .collect();
+        if let Some(query) = name.strip_prefix("get_") {
+            return self.query(call, query);
+        }
+        match (name, &typed[..]) {
+            (_, &[(value, from)]) if name.starts_with("as_") => {
+                match stored_size(program, from) == stored_size(program, ty) {
+                    true if !matches!(value, Value::Pointer(_)) => self.typed(value.clone(), ty),
+                    _ => self.any_result(&typed, ty),
+                }
+            }
+            (_, [_]) if name.starts_with("convert_") => self.conversion(call),
+            ("__builtin_expect", &[(value, from), _]) => self.convert(value.clone(), from, ty),
+            ("select", &[(no, first), (yes, second), (mask, mask_ty)])
+                if first == second && first == ty =>
+            {
+                self.selected([no, yes], mask, mask_ty, ty)
+            }
+            _ if let Some(value) = self.integer_function(call) => value,
+            _ if self.is_wide_enough(ty) || typed.iter().all(|&(_, own)| own == ty) => {
+                self.any_result(&typed, ty)
+            }
+            _ => Value::Undefined,
+        }
+    }
+
+    fn query(&mut self, call: Call, name: &str) -> Value {
+        if let Some(name) = name.strip_prefix("image_") {
+            return self.image_query(call, name);
+        }
+        let Kind::Scalar(scalar) = self.program.types.kind(call.ty) else { return Value::Varying };
+        let form = match call.values {
+            [] => self.work_item.whole(&mut self.numbers, name),
+            [Value::Int(axis)] => {
+                let axis = self.numbers.convert(axis, Scalar::UInt);
+                let axis = self.numbers.exact(&axis);
+                self.numbers
+                    .rough(&axis)
+                    .single()
+                    .and_then(|axis| self.work_item.along(name, axis).cloned())
+            }
+            _ => return Value::Undefined,
+        };
+        match form {
+            Some(form) => Value::Int(self.numbers.wrapped(&form, scalar)),
+            None => self.typed(Value::Varying, call.ty),
+        }
+    }
+
+    fn conversion(&mut self, call: Call) -> Value {
+        let (types, value, from) =
+            (&self.program.types, &call.values[0], self.program[call.arguments[0]].ty);
+        let is_saturated = call.name.contains("_sat");
+        match (types.shape(from), types.shape(call.ty)) {
+            (Some(shape), Some(result @ (scalar, ..=4)))
+                if is_followed(shape.0) && is_followed(scalar) =>
+            {
+                self.lanewise([(value, shape)], result, |this, [int]| {
+                    if !is_saturated {
+                        return Some(this.numbers.convert(&int, scalar));
+                    }
+                    let form = this.numbers.exact(&int);
+                    Some(saturated(&mut this.numbers, &form, scalar))
+                })
+            }
+            (Some((old, _)), Some((new, _)))
+                if old.is_float() && !new.is_float() && !is_saturated =>
+            {
+                Value::Undefined
+            }
+            _ => self.any_result(&[(value, from)], call.ty),
+        }
+    }
+
+    /// `None` if the call is not of a function on integers that is followed.
+    fn integer_function(&mut self, call: Call) -> Option<Value> {
+        let (program, name) = (self.program, call.name);
+        let result = program.types.shape(call.ty).filter(|&(scalar, _)| is_followed(scalar))?;
+        INTEGER_FUNCTIONS.contains(&name).then_some(())?;
+        let shapes: Vec<_> = call
+            .arguments
+            .iter()
+            .map(|&argument| program.types.shape(program[argument].ty))
+            .collect::<Option<_>>()?;
+        let scalar = if name.starts_with("abs") { shapes[0].0 } else { result.0 };
+        // The driver chooses the overload. Only where that is plain are the arguments converted.
+        let is_plain = |&(own, lanes): &(Scalar, u8)| {
+            own == scalar
+                || (is_followed(own) && lanes == 1 && (result.1 > 1 || name.ends_with("24")))
+        };
+        if !shapes.iter().all(is_plain) || scalar == Scalar::Bool || result.1 > 4 {
+            return Some(Value::Undefined);
+        }
+        Some(self.of_lanes(result, |this, at| {
+            let operand =
+                |(value, &shape): (&Value, &(Scalar, u8))| match this.lane(value, shape, at) {
+                    Value::Int(int) => {
+                        let int = this.numbers.convert(&int, scalar);
+                        Some(this.numbers.exact(&int))
+                    }
+                    _ => None,
+                };
+            let operands: Option<Vec<_>> = call.values.iter().zip(&shapes).map(operand).collect();
+            operands
+                .and_then(|operands| {
+                    integer_function(&mut this.numbers, name, &operands, scalar, result.0)
+                })
+                .into()
+        }))
+    }
+}

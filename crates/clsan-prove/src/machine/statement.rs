@@ -1,0 +1,285 @@
+//! Statements and jumps.
+
+use clsan_analysis::{Site, is_unseen_access};
+use clsan_lang::{CaseLabel, ExprId, Scalar, StmtId, StmtKind, Symbol, VariableId};
+
+use super::Machine;
+use super::loops::Round;
+use super::state::Path;
+use crate::Doubt;
+use crate::numbers::Form;
+use crate::value::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Jump {
+    Break,
+    Continue,
+    Return,
+    /// Forwards, to a label in a block that is open.
+    To(Symbol),
+    /// Backwards, which makes a loop.
+    Again(Symbol),
+    /// Out of the loop that a backward jump makes.
+    PastRepeats,
+}
+
+#[derive(Clone)]
+pub(super) struct Target {
+    jump: Jump,
+    /// Of the scope in which the paths meet.
+    depth: u32,
+    frame: usize,
+    pub arrived: Path,
+}
+
+impl Machine<'_> {
+    fn open_target(&mut self, jump: Jump) {
+        self.log.targets.push(Target {
+            jump,
+            depth: self.depth,
+            frame: self.frames.len(),
+            arrived: None,
+        });
+    }
+
+    /// Returns the paths that made the jump while `job` ran.
+    pub(super) fn with_target(&mut self, jump: Jump, job: impl FnOnce(&mut Self)) -> Path {
+        self.open_target(jump);
+        job(self);
+        self.log.targets.pop().and_then(|target| target.arrived)
+    }
+
+    fn target_of(&self, jump: Jump) -> Option<usize> {
+        self.log
+            .targets
+            .iter()
+            .rposition(|target| target.jump == jump && target.frame == self.frames.len())
+    }
+
+    /// Sends a path to an open target, and leaves the current one as it is.
+    pub(super) fn send(&mut self, path: Path, jump: Jump) {
+        if let Some(index) = self.target_of(jump).filter(|_| path.is_some()) {
+            let (target, current) = (self.log.targets[index].clone(), self.path());
+            self.log.divergence = self.log.divergence.map(|at| at.min(target.depth));
+            self.log.targets[index].arrived = self.joined(target.arrived, path);
+            self.follow(current);
+        }
+    }
+
+    fn jump(&mut self, jump: Jump, stmt: StmtId) {
+        if self.target_of(jump).is_none() {
+            self.give_up(self.program[stmt].tokens, Doubt::Unsupported);
+        }
+        let path = self.leave();
+        self.send(path, jump);
+    }
+
+    pub(super) fn end_scope(&mut self, stmt: StmtId) {
+        let frame = self.frame();
+        if let Some(own) = frame.survey.scopes.get(&stmt).filter(|_| self.is_reachable()) {
+            self.slots_mut()[frame.first_slot + own.start..frame.first_slot + own.end].fill(None);
+        }
+    }
+
+    pub(super) fn statement(&mut self, stmt: StmtId) {
+        let program = self.program;
+        if !self.advance(program[stmt].tokens) {
+            return;
+        }
+        match program[stmt].kind {
+            StmtKind::Empty => {}
+            StmtKind::Expr(expr) => drop(self.value(expr)),
+            StmtKind::Declaration(ref variables) => {
+                variables.iter().for_each(|&id| self.declare(id))
+            }
+            StmtKind::Compound(ref items) => {
+                self.items(items);
+                self.end_scope(stmt);
+            }
+            StmtKind::If { condition, then, otherwise } => self.scoped(|this| {
+                let [yes, no] = this.test(condition);
+                this.follow(yes);
+                this.statement(then);
+                let yes = this.leave();
+                this.follow(no);
+                otherwise.into_iter().for_each(|otherwise| this.statement(otherwise));
+                this.meet(yes);
+            }),
+            StmtKind::Switch { value, body } => self.switch(stmt, value, body),
+            StmtKind::Loop(ref parts) => {
+                parts.start.into_iter().for_each(|start| self.statement(start));
+                self.repeat(stmt, Round::Loop(parts));
+                self.end_scope(stmt);
+            }
+            // Jumps get here only as `items` and `switch` arrange.
+            StmtKind::Case(_, inner) | StmtKind::Label(_, inner) => self.statement(inner),
+            StmtKind::Goto(label) if self.target_of(Jump::Again(label)).is_some() => {
+                let is_cut = self.may_be_cut(stmt);
+                if is_cut {
+                    self.doubt(Site::Loop(stmt), Doubt::MayNotEnd);
+                }
+                let path = if is_cut { self.path() } else { self.leave() };
+                self.send(path, Jump::Again(label));
+            }
+            StmtKind::Goto(label) => self.jump(Jump::To(label), stmt),
+            StmtKind::Break => self.jump(Jump::Break, stmt),
+            StmtKind::Continue => self.jump(Jump::Continue, stmt),
+            StmtKind::Return(value) => {
+                let (value, result) =
+                    (value.map(|value| self.value(value)), self.frame().first_slot);
+                if self.is_reachable() {
+                    let slots = &mut self.slots_mut()[result..];
+                    slots.fill(None);
+                    slots[0] = value;
+                }
+                self.jump(Jump::Return, stmt);
+            }
+            StmtKind::Asm { .. } if is_unseen_access(program, stmt) => {
+                self.give_up(program[stmt].tokens, Doubt::Unsupported);
+            }
+            StmtKind::Asm { ref outputs, ref inputs } => {
+                inputs.iter().for_each(|&input| drop(self.value(input)));
+                for &output in outputs {
+                    let place = self.place(output);
+                    self.store(&place, Value::Undefined);
+                }
+            }
+        }
+    }
+
+    fn declare(&mut self, id: VariableId) {
+        let (variable, Some(slot)) = (&self.program[id], self.slot_of(id)) else { return };
+        if !self.is_reachable() {
+            return;
+        }
+        self.slots_mut()[slot] = Some(Value::Undefined);
+        if let Some(initializer) = variable.initializer {
+            let value = self.initial(initializer, variable.ty);
+            if self.is_reachable() {
+                self.slots_mut()[slot] = Some(value);
+            }
+        }
+    }
+
+    /// The labels and cases that stand on a statement.
+    fn marks(&self, mut stmt: StmtId) -> (Vec<Symbol>, Vec<CaseLabel>) {
+        let (mut labels, mut cases) = (Vec::new(), Vec::new());
+        loop {
+            stmt = match self.program[stmt].kind {
+                StmtKind::Label(label, inner) => (labels.push(label), inner).1,
+                StmtKind::Case(case, inner) => (cases.push(case), inner).1,
+                _ => return (labels, cases),
+            };
+        }
+    }
+
+    pub(super) fn items(&mut self, items: &[StmtId]) {
+        if items.iter().all(|&item| self.marks(item).0.is_empty()) {
+            return items.iter().for_each(|&item| self.statement(item));
+        }
+        self.labelled_items(items, Vec::new());
+    }
+
+    /// `entries` are the paths that a `switch` sends to each item.
+    fn labelled_items(&mut self, items: &[StmtId], mut entries: Vec<Path>) {
+        self.scoped(|this| {
+            let open = this.log.targets.len();
+            for &item in items {
+                this.marks(item).0.into_iter().for_each(|label| this.open_target(Jump::To(label)));
+            }
+            for (index, &item) in items.iter().enumerate() {
+                let (labels, entry) =
+                    (this.marks(item).0, entries.get_mut(index).and_then(Option::take));
+                this.meet(entry);
+                for &label in &labels {
+                    let target =
+                        this.target_of(Jump::To(label)).map(|at| this.log.targets.remove(at));
+                    this.meet(target.and_then(|target| target.arrived));
+                }
+                let repeated = labels.iter().find(|label| {
+                    this.frame().survey.repeated_labels.contains(label)
+                        && this.target_of(Jump::Again(**label)).is_none()
+                });
+                match repeated {
+                    Some(&label) => {
+                        // The rest of the block is a loop, and nothing may jump into the middle of that.
+                        let mut others = this
+                            .log
+                            .targets
+                            .split_off(open)
+                            .into_iter()
+                            .map(|target| target.arrived);
+                        if let Some(entry) =
+                            entries.drain(..).flatten().next().or(others.find_map(|path| path))
+                        {
+                            this.follow(Some(entry));
+                            this.give_up(this.program[item].tokens, Doubt::Unsupported);
+                        }
+                        return this.repeat(item, Round::Labelled(label, &items[index..]));
+                    }
+                    None => this.statement(item),
+                }
+            }
+        });
+    }
+
+    fn switch(&mut self, stmt: StmtId, value: ExprId, body: StmtId) {
+        let (program, value) = (self.program, self.value(value));
+        let items = match &program[body].kind {
+            StmtKind::Compound(items) => &items[..],
+            _ => std::slice::from_ref(&body),
+        };
+        let cases: Vec<_> = items.iter().map(|&item| self.marks(item).1).collect();
+        if self.frame().survey.cases.get(&stmt).copied().unwrap_or(0)
+            != cases.iter().map(Vec::len).sum()
+        {
+            self.give_up(program[stmt].tokens, Doubt::Unsupported);
+            return;
+        }
+        self.scoped(|this| {
+            let (mut entries, mut default) = (vec![None; items.len()], None);
+            for (index, &case) in cases
+                .iter()
+                .enumerate()
+                .flat_map(|(index, cases)| cases.iter().map(move |case| (index, case)))
+            {
+                let [yes, no] = match case {
+                    CaseLabel::Default => {
+                        default = Some(index);
+                        continue;
+                    }
+                    _ => {
+                        let truth = this.matches(&value, case);
+                        this.split(&truth)
+                    }
+                };
+                entries[index] = this.joined(entries[index].take(), yes);
+                this.follow(no);
+            }
+            let mut unmatched = this.leave();
+            if let Some(index) = default {
+                entries[index] = this.joined(entries[index].take(), unmatched.take());
+            }
+            let broken = this.with_target(Jump::Break, |this| this.labelled_items(items, entries));
+            this.meet(broken);
+            this.meet(unmatched);
+        });
+        self.end_scope(body);
+    }
+
+    /// 1 if the value of a `switch` is one of a case's, and otherwise 0.
+    fn matches(&mut self, value: &Value, case: CaseLabel) -> Form {
+        let (Value::Int(int), CaseLabel::Values(first, last)) = (value, case) else {
+            let unknown = self.unknown(self.varies(value));
+            return self.truth(&unknown);
+        };
+        let (scalar, value) = (int.scalar.max(Scalar::Int), self.numbers.exact(int));
+        let [first, last] =
+            [first, last].map(|end| self.numbers.wrapped(&i128::from(end).into(), scalar).form);
+        if first == last {
+            return self.numbers.truth_of_zero(&value - &first);
+        }
+        let ends = [&value - &first, &last - &value].map(|gap| self.numbers.truth_of_natural(gap));
+        self.numbers.lesser(&ends[0], &ends[1])
+    }
+}

@@ -1,0 +1,134 @@
+//! The ids and sizes of a work-item.
+
+use crate::numbers::{Form, Interval, Numbers, Traits};
+use crate::{Group, NdRange};
+
+pub struct WorkItem {
+    dimensions: u32,
+    axes: [Axis; 3],
+    /// The most work-items that a group can have.
+    group_limit: i128,
+}
+
+struct Axis {
+    offset: Form,
+    global_size: Form,
+    global_id: Form,
+    local_size: Form,
+    /// The last group may be smaller than this.
+    enqueued_size: Form,
+    local_id: Form,
+    groups: Form,
+    group_id: Form,
+}
+
+impl Axis {
+    fn given(numbers: &mut Numbers, offset: i128, global: i128, local: i128) -> Self {
+        let groups = (global + local - 1) / local;
+        let group_id = numbers.free(Interval::new(0, groups - 1), Traits::UNIFORM);
+        let local_id = numbers.free(Interval::new(0, local.min(global) - 1), Traits::VARYING);
+        let start = group_id.map(|factor| factor * local);
+        let rank = &start + &local_id;
+        numbers.assume_within(&rank, Interval::at_most(global - 1));
+        let local_size = numbers.lesser(&local.into(), &(-&start + global));
+        numbers.assume_natural(&(&local_size - &local_id - 1));
+        Self {
+            offset: offset.into(),
+            global_size: global.into(),
+            global_id: rank + offset,
+            local_size,
+            enqueued_size: local.into(),
+            local_id,
+            groups: groups.into(),
+            group_id,
+        }
+    }
+
+    /// The driver chooses the group's size, and may choose one that does not divide the range.
+    fn chosen(numbers: &mut Numbers, offset: i128, global: i128, limit: i128) -> Self {
+        let mut free = |low, high, traits| numbers.free(Interval::new(low, high), traits);
+        let most = limit.min(global);
+        let (rank, local_id) =
+            (free(0, global - 1, Traits::VARYING), free(0, most - 1, Traits::VARYING));
+        let (local_size, enqueued_size) =
+            (free(1, most, Traits::UNIFORM), free(1, limit, Traits::UNIFORM));
+        let (groups, group_id) =
+            (free(1, global, Traits::UNIFORM), free(0, global - 1, Traits::UNIFORM));
+        for (below, above) in [(&local_id, &local_size), (&group_id, &groups)] {
+            numbers.assume_natural(&(above - below - 1));
+        }
+        numbers.assume_natural(&(&rank - &local_id));
+        if let Some(start) = numbers.product(&group_id, &local_size) {
+            numbers.assume_natural(&(&(&rank - &start) - &local_id));
+        }
+        let (global_size, global_id, offset) = (global.into(), rank + offset, offset.into());
+        Self {
+            offset,
+            global_size,
+            global_id,
+            local_size,
+            enqueued_size,
+            local_id,
+            groups,
+            group_id,
+        }
+    }
+}
+
+impl WorkItem {
+    pub fn new(numbers: &mut Numbers, range: &NdRange) -> Self {
+        let axes = [0, 1, 2].map(|axis| {
+            let (offset, global) = (range.offset[axis].into(), range.global[axis].max(1).into());
+            match range.group {
+                Group::Given(local) => {
+                    Axis::given(numbers, offset, global, local[axis].max(1).into())
+                }
+                Group::AtMost(_) if axis as u32 >= range.dimensions => {
+                    Axis::given(numbers, 0, 1, 1)
+                }
+                Group::AtMost(limit) => Axis::chosen(numbers, offset, global, limit.max(1).into()),
+            }
+        });
+        let group_limit = match range.group {
+            Group::Given(local) => local.into_iter().fold(1, u64::saturating_mul),
+            Group::AtMost(limit) => limit,
+        };
+        Self { dimensions: range.dimensions, axes, group_limit: group_limit.max(1).into() }
+    }
+
+    /// `get_NAME(axis)`. Drivers disagree about axes past the third.
+    pub fn along(&self, name: &str, axis: i128) -> Option<&Form> {
+        let axis = self.axes.get(usize::try_from(axis).ok()?)?;
+        Some(match name {
+            "global_offset" => &axis.offset,
+            "global_size" => &axis.global_size,
+            "global_id" => &axis.global_id,
+            "local_size" => &axis.local_size,
+            "enqueued_local_size" => &axis.enqueued_size,
+            "local_id" => &axis.local_id,
+            "num_groups" => &axis.groups,
+            "group_id" => &axis.group_id,
+            _ => return None,
+        })
+    }
+
+    /// `get_NAME()`
+    pub fn whole(&self, numbers: &mut Numbers, name: &str) -> Option<Form> {
+        let mut linear = |part: &dyn Fn(&Axis) -> (Form, &Form)| {
+            self.axes.iter().rev().map(part).try_fold(Form::default(), |outer, (id, size)| {
+                Some(&numbers.product(&outer, size)? + &id)
+            })
+        };
+        let (low, traits) = match name {
+            "work_dim" => return Some(i128::from(self.dimensions).into()),
+            "global_linear_id" => {
+                return linear(&|axis| (&axis.global_id - &axis.offset, &axis.global_size));
+            }
+            "local_linear_id" => return linear(&|axis| (axis.local_id.clone(), &axis.local_size)),
+            "sub_group_id" | "sub_group_local_id" => (0, Traits::VARYING),
+            "num_sub_groups" | "enqueued_num_sub_groups" => (1, Traits::UNIFORM),
+            _ => return None,
+        };
+        Some(numbers.free(Interval::new(low, low + self.group_limit - 1), traits))
+    }
+}
