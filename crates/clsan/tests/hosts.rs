@@ -63,7 +63,7 @@ mod programs {
 
     #[test]
     fn the_drivers_macros_choose_the_branches() {
-        let host = host();
+        let host = host().without_proofs();
         host.check("driver_macros").finds(&[]).checks_all(2).prints(&host.plain("driver_macros"));
     }
 
@@ -95,7 +95,7 @@ mod programs {
 
     #[test]
     fn queries_and_errors_show_no_twin() {
-        let host = host();
+        let host = host().without_proofs();
         host.check("queries").finds(&[]).checks_all(2).prints(&host.plain("queries"));
     }
 
@@ -120,7 +120,7 @@ mod binaries {
     }
 
     fn saved_under_clsan() -> Host {
-        let host = Host::new("binaries");
+        let host = Host::new("binaries").without_proofs();
         host.check("save").finds(&[]).checks_all(1);
         host
     }
@@ -163,7 +163,9 @@ mod memory {
 
     #[test]
     fn an_svm_argument_may_reach_back_to_the_start_of_its_allocation() {
-        host().check("interior_pointer").finds(&[]).checks_all(1).prints("1 1 1 1\n");
+        for host in [host(), host().without_proofs()] {
+            host.check("interior_pointer").finds(&[]).checks_all(1).prints("1 1 1 1\n");
+        }
     }
 
     #[test]
@@ -179,7 +181,9 @@ mod memory {
 
     #[test]
     fn an_svm_argument_is_dead_after_free() {
-        host().check("argument_freed").finds(&["use-after-release count=4"]).checks_all(2);
+        let finding = "use-after-release count=4";
+        host().check("argument_freed").finds(&[finding]).proves(1, 2);
+        host().without_proofs().check("argument_freed").finds(&[finding]).proves(0, 2);
     }
 
     #[test]
@@ -208,7 +212,9 @@ mod memory {
     #[test]
     fn a_reused_handle_is_a_new_object() {
         let finding = "out-of-bounds kernel=twice object-size=16 count=4";
-        host().check("reused_handles").finds(&[finding]).checks_all(8);
+        for host in [host(), host().without_proofs()] {
+            host.check("reused_handles").finds(&[finding]).checks_all(8);
+        }
     }
 }
 
@@ -216,7 +222,7 @@ mod execution {
     use super::*;
 
     fn host() -> Host {
-        Host::new("execution")
+        Host::new("execution").without_proofs()
     }
 
     fn host_with_two_devices() -> Host {
@@ -228,6 +234,12 @@ mod execution {
     #[test]
     fn threads_keep_their_arguments_apart_and_lose_no_fault() {
         host().check("threads").finds(&["out-of-bounds object-size=16 count=100"]).checks_all(200);
+    }
+
+    #[test]
+    fn threads_share_a_kernels_proofs() {
+        let run = Host::new("execution").check("threads");
+        run.finds(&["out-of-bounds object-size=16 count=100"]).proves(100, 200);
     }
 
     #[test]
@@ -270,6 +282,36 @@ mod execution {
     fn each_device_of_a_context_is_checked() {
         let run = host_with_two_devices().check("devices_in_one_context");
         run.finds(&["out-of-bounds count=2"]).checks_all(2).prints(&CONTAINED.repeat(2));
+    }
+}
+
+mod waits {
+    use super::*;
+
+    #[test]
+    fn findings_are_read_however_the_application_learns_that_a_launch_has_ended() {
+        let host = Host::new("waits").without_proofs();
+        for wait in
+            ["finish", "blocking_read", "event_of_a_copy", "polled_marker", "read_on_another_queue"]
+        {
+            host.check(wait).finds(&[OVERRUN]).checks_all(3);
+        }
+        let run = host.check_with(&["--skip-kernel", "other"], "event_of_a_skipped_kernel");
+        run.finds(&[OVERRUN]).counts(3, 1, 1);
+    }
+
+    #[test]
+    fn a_launch_with_no_event_and_no_wait_is_read_at_exit() {
+        let host = Host::new("waits").without_proofs();
+        for scenario in ["nothing", "queue_released"] {
+            host.check(scenario).finds(&[OVERRUN]).checks_all(3);
+        }
+    }
+
+    #[test]
+    fn logs_are_read_on_a_device_that_has_no_alarm() {
+        let host = Host::new("waits").without_proofs().with_driver_fault("no-svm");
+        host.check("finish").finds(&[OVERRUN]).checks_all(3);
     }
 }
 
@@ -318,7 +360,7 @@ mod processes {
     use super::*;
 
     fn host() -> Host {
-        Host::new("processes")
+        Host::new("processes").without_proofs()
     }
 
     #[test]
@@ -390,7 +432,7 @@ mod faulty_driver {
     const RIGHT_SUM: &str = "2\n";
 
     fn host(fault: &str) -> Host {
-        Host::new("limits").with_driver_fault(fault)
+        Host::new("limits").without_proofs().with_driver_fault(fault)
     }
 
     #[track_caller]
@@ -428,6 +470,12 @@ mod faulty_driver {
     #[test]
     fn room_for_two_hidden_pointers_is_enough() {
         host("parameter-size=48").check("add_twice").finds(&[]).checks_all(2).prints(RIGHT_SUM);
+    }
+
+    #[test]
+    fn nothing_is_proved_on_a_big_endian_device() {
+        let run = Host::new("proofs").with_driver_fault("big-endian").check("safe");
+        run.finds(&[]).proves(0, 1);
     }
 
     #[test]

@@ -127,7 +127,8 @@ impl Build {
 
     /// Reads the headers and asks the driver about its macros, if that is still to do.
     pub fn prepare(&self) {
-        for unit in self.recipe.iter().flat_map(|recipe| &recipe.units) {
+        let units = self.recipe.iter().flat_map(|recipe| &recipe.units);
+        for unit in units.filter(|unit| unit.files.lock().is_none()) {
             // Any error comes up again when the program is parsed.
             let _ = on_large_stack(|| unit.preprocess_alone(self.target));
         }

@@ -89,7 +89,7 @@ fn an_unusable_cache_gives_way_to_a_temporary_folder_that_is_removed() {
 fn options_reach_the_layer() {
     let sandbox = Sandbox::new();
     let options = "--kernel a* --kernel {b,c} --skip-kernel ab --launch-skip 2 --launch-count 3 \
-                   --reject-binaries --no-prove";
+                   --reject-binaries --no-prove --stats";
     let running = sandbox.start(&options.split(' ').collect::<Vec<_>>());
     let settings = running.session.settings.clone();
     running.finish("").exits(0);
@@ -98,4 +98,5 @@ fn options_reach_the_layer() {
     assert_eq!((settings.launch_skip, settings.launch_count), (2, Some(3)));
     assert_eq!(settings.cache, Some(sandbox.path("cache/clsan")));
     assert!(settings.rejects_binaries && settings.checks_bounds);
+    assert!(!settings.proves && settings.sends_stats);
 }

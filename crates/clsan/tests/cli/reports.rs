@@ -2,8 +2,10 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
+use std::time::Duration;
 
-use clsan_report::session::Counter;
+use clsan_report::session::{Counter, Event};
+use clsan_report::stats::{Doubt, Effort, KernelStats};
 use clsan_report::{Access, Finding, Location, Mode, Related, Snippet, WorkItem};
 use serde_json::{Value, json};
 
@@ -93,6 +95,48 @@ clsan: 1 error. 2 launches: 0 proved safe, 2 checked at run time, 0 unchecked.
     assert_eq!(sandbox.json("report.json"), report);
 }
 
+fn stats(name: &str, file: &str) -> Event {
+    let at = |line| Location { file: file.into(), line, column: 9, snippet: None };
+    let doubt =
+        |site| Doubt { site: Some(site), location: at(4), reason: "why".into(), launches: 1 };
+    let effort = Effort {
+        proved_launches: 3,
+        instrumented_launches: 1,
+        proofs: 2,
+        twins: 1,
+        proving: Duration::from_micros(250),
+        compiling: Duration::from_millis(125),
+    };
+    let doubts = vec![doubt(0), doubt(2)];
+    Event::Stats(
+        KernelStats { kernel: name.into(), location: at(1), sites: 5, effort, doubts }.into(),
+    )
+}
+
+#[test]
+fn stats_have_their_documented_form() {
+    let sandbox = Sandbox::new();
+    let running = sandbox.start(&["--stats", "--json", "report.json"]);
+    let running = running.send(stats("gather", "k.cl")).send(stats("gather", "k.cl"));
+    running.finish("").exits(0).says(
+        "\
+kernel `gather` at k.cl:1:9
+  launches: 6 proved safe, 2 checked at run time
+  time:     4 proofs in 0.5 ms, 2 twins in 250.0 ms
+  sites:    3 of 5 proved in every launch
+    k.cl:4:9: why (2 sites)
+",
+    );
+    let at = |line| json!({"file": "k.cl", "line": line, "column": 9});
+    let doubt = json!({"location": at(4), "reason": "why", "all_sites": false, "launches": 2});
+    let kernel = json!({
+        "kernel": "gather", "location": at(1), "proved": 6, "instrumented": 2,
+        "sites": 5, "proved_sites": 3, "doubts": [doubt, doubt],
+        "proofs": 4, "proving_seconds": 0.0005, "twins": 2, "compiling_seconds": 0.25,
+    });
+    assert_eq!(sandbox.json("report.json")["stats"], json!([kernel]));
+}
+
 #[test]
 fn control_characters_in_the_users_text_do_nothing() {
     let sandbox = Sandbox::new();
@@ -107,9 +151,14 @@ fn control_characters_in_the_users_text_do_nothing() {
         ..overflow()
     };
     // With colour on, so that the stream strips nothing.
-    let mut clsan = sandbox.clsan(&["run"]);
+    let mut clsan = sandbox.clsan(&["run", "--stats"]);
     clsan.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1");
-    let ran = Running::start(&mut clsan).find(finding).finish("").exits(1).says("\x1b[0m");
+    let ran = Running::start(&mut clsan)
+        .find(finding)
+        .send(stats(codes, codes))
+        .finish("")
+        .exits(1)
+        .says("\x1b[0m");
     ran.never_says("\x1b[2J")
         .never_says("\u{9b}")
         .never_says("\r")

@@ -6,6 +6,7 @@
 //   build-fails, build-aborts           in clBuildProgram
 //   local-memory                        kernels need more than any device has; launching one aborts
 //   parameter-size=N                    arguments may take N bytes, and launches with more are refused
+//   no-svm, big-endian                  the device says so
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
@@ -66,6 +67,9 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     cl_int status = real.clGetDeviceInfo(device, name, size, value, needed);
     if (status == CL_SUCCESS && value && name == CL_DEVICE_MAX_PARAMETER_SIZE && parameter_limit)
         *(size_t *)value = parameter_limit;
+    bool is_denied = (name == CL_DEVICE_SVM_CAPABILITIES && fault_is("no-svm")) ||
+                     (name == CL_DEVICE_ENDIAN_LITTLE && fault_is("big-endian"));
+    if (status == CL_SUCCESS && value && is_denied) memset(value, 0, size);
     return status;
 }
 

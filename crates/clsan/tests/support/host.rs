@@ -10,6 +10,7 @@ use super::tools;
 pub struct Host {
     pub sandbox: Sandbox,
     program: PathBuf,
+    options: &'static [&'static str],
 }
 
 impl Host {
@@ -18,7 +19,12 @@ impl Host {
         let sandbox = Sandbox::new();
         let program = sandbox.path().join(name);
         tools::compile_c(&source(name), &program, &["-lOpenCL"]);
-        Self { sandbox, program }
+        Self { sandbox, program, options: &[] }
+    }
+
+    /// For tests of twins, which a correct launch might otherwise never meet.
+    pub fn without_proofs(self) -> Self {
+        Self { options: &["--no-prove"], ..self }
     }
 
     /// Makes `hosts/faulty_driver.c` the only driver.
@@ -62,7 +68,7 @@ impl Host {
     }
 
     pub fn check_with(&self, options: &[&str], scenario: &str) -> CheckedRun {
-        self.sandbox.check(options, &self.program, &[scenario])
+        self.sandbox.check(&[self.options, options].concat(), &self.program, &[scenario])
     }
 }
 
@@ -103,6 +109,13 @@ impl CheckedRun {
     #[track_caller]
     pub fn checks_all(&self, launches: u64) -> &Self {
         self.counts(launches, 0, 0)
+    }
+
+    /// The other launches were checked at run time.
+    #[track_caller]
+    pub fn proves(&self, proved: u64, launches: u64) -> &Self {
+        assert_eq!(self.report.launches.proved, proved, "proved launches\n{}", self.run);
+        self.checks_all(launches)
     }
 
     #[track_caller]

@@ -7,6 +7,26 @@ pub struct Report {
     pub program: Program,
     pub launches: Launches,
     pub findings: Vec<Finding>,
+    pub stats: Option<Vec<Stats>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Stats {
+    pub kernel: String,
+    pub proved: u64,
+    pub instrumented: u64,
+    pub sites: u64,
+    pub proved_sites: u64,
+    pub doubts: Vec<Doubt>,
+    pub proofs: u64,
+    pub twins: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Doubt {
+    pub location: Location,
+    pub reason: String,
+    pub launches: u64,
 }
 
 #[derive(Debug, Deserialize)]
