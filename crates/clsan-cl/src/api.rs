@@ -85,6 +85,7 @@ pub(crate) use call;
 pub enum Query {
     Platform(Handle),
     Device(Handle),
+    Context(Handle),
     Queue(Handle),
     Memory(Handle),
     Image(Handle),
@@ -140,6 +141,9 @@ impl Api {
                     call!(self, clGetPlatformInfo(it.raw(), name, size, value, out))
                 }
                 Query::Device(it) => call!(self, clGetDeviceInfo(it.raw(), name, size, value, out)),
+                Query::Context(it) => {
+                    call!(self, clGetContextInfo(it.raw(), name, size, value, out))
+                }
                 Query::Queue(it) => {
                     call!(self, clGetCommandQueueInfo(it.raw(), name, size, value, out))
                 }
@@ -201,6 +205,27 @@ impl Api {
         let bytes = self.list::<u8>(query, name)?;
         Ok(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default())
             .into_owned())
+    }
+
+    /// Of a program for one device.
+    pub fn binary(self, program: Handle) -> Result<Vec<u8>> {
+        let query = Query::Program(program);
+        let &[size @ (1..)] = &self.list::<usize>(query, opencl_sys::CL_PROGRAM_BINARY_SIZES)?[..]
+        else {
+            return Err(Error(CL_INVALID_OPERATION));
+        };
+        let mut binary = vec![0u8; size];
+        let mut start = binary.as_mut_ptr();
+        // SAFETY: the list is of one pointer, to as many bytes as the driver asked for.
+        unsafe {
+            self.query(
+                query,
+                opencl_sys::CL_PROGRAM_BINARIES,
+                size_of_val(&start),
+                (&raw mut start).cast(),
+            )
+        }?;
+        Ok(binary)
     }
 
     pub fn devices(self, platform: Handle) -> Result<Vec<Handle>> {

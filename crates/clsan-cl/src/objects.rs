@@ -130,7 +130,36 @@ impl Api {
         source: &str,
         options: &str,
     ) -> std::result::Result<Owned, BuildFailure> {
-        let (program, options) = (self.create_program(context, source)?, c_string(options)?);
+        self.build_program(self.create_program(context, source)?, device, options)
+    }
+
+    pub fn load(
+        self,
+        context: Handle,
+        device: Handle,
+        binary: &[u8],
+        options: &str,
+    ) -> std::result::Result<Owned, BuildFailure> {
+        let (devices, size, mut start) = ([device.raw()], binary.len(), binary.as_ptr());
+        let (context, devices, size, start) =
+            (context.raw(), devices.as_ptr(), &raw const size, &raw mut start);
+        let create = || unsafe {
+            create!(
+                self,
+                clCreateProgramWithBinary(context, 1, devices, size, start, null_mut()),
+                clReleaseProgram
+            )
+        };
+        self.build_program(create()?, device, options)
+    }
+
+    fn build_program(
+        self,
+        program: Owned,
+        device: Handle,
+        options: &str,
+    ) -> std::result::Result<Owned, BuildFailure> {
+        let options = c_string(options)?;
         let status = unsafe {
             call!(
                 self,

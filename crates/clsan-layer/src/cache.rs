@@ -38,6 +38,17 @@ pub fn store(folder: &str, key: &str, value: &impl Serialize) -> Option<()> {
     write(folder, key, &serde_json::to_vec(value).ok()?)
 }
 
+/// With a checksum, since a driver may trust what it is given.
+pub fn store_bytes(folder: &str, name: &str, bytes: &[u8]) -> Option<()> {
+    write(folder, name, &[bytes, blake3::hash(bytes).as_bytes()].concat())
+}
+
+pub fn load_bytes(folder: &str, name: &str) -> Option<Vec<u8>> {
+    let mut bytes = std::fs::read(path(folder, name)?).ok()?;
+    let checksum = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
+    (blake3::hash(&bytes) == checksum[..]).then_some(bytes)
+}
+
 /// Stores a source or a header once, however many programs use it. Returns its key.
 pub fn store_text(bytes: &[u8]) -> Option<String> {
     let name = key([bytes]);

@@ -3,6 +3,7 @@
 mod support;
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use support::host::Host;
 
@@ -133,6 +134,25 @@ mod binaries {
     #[test]
     fn a_known_binary_is_checked_in_a_later_process() {
         assert_overrun_is_caught(&saved_under_clsan(), "load");
+    }
+
+    #[test]
+    fn a_twin_is_loaded_in_later_runs_unless_its_binary_is_damaged() {
+        let host = Host::new("programs");
+        let kept = || {
+            let files = fs::read_dir(host.sandbox.path().join("cache/clsan/twins")).unwrap();
+            let [file] = &files.flatten().collect::<Vec<_>>()[..] else { panic!("not one twin") };
+            (file.path(), file.metadata().unwrap().ino())
+        };
+        assert_overrun_is_caught(&host, "call_across_units");
+        let first = kept();
+        assert_overrun_is_caught(&host, "call_across_units");
+        assert_eq!(kept(), first);
+
+        let binary = fs::read(&first.0).unwrap();
+        fs::write(&first.0, &binary[..binary.len() / 2]).unwrap();
+        assert_overrun_is_caught(&host, "call_across_units");
+        assert_ne!(kept(), first);
     }
 
     #[test]

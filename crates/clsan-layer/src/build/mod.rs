@@ -5,6 +5,7 @@
 //! is compiled at the first launch that needs it.
 
 mod binaries;
+mod compiled;
 mod device;
 mod probe;
 mod quoting;

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::recipe::driver_options;
-use super::{Build, Checked, Parsed, Target, on_large_stack};
+use super::{Build, Checked, Parsed, Target, compiled, on_large_stack};
 use crate::cache;
 use crate::launch::{AlarmKind, Log};
 use crate::proof::Plan;
@@ -243,18 +243,19 @@ impl Build {
                 .extend(link_options.others.iter().filter(|_| recipe.units.len() == 1).cloned());
             options.push(driver_options(&own) + &limit);
         }
-        if let ([source], [options]) = (&twin.sources[..], &options[..]) {
-            return Ok(api.build(context, device, source, options));
-        }
-        let units = twin
-            .sources
-            .iter()
-            .zip(&options)
-            .map(|(source, options)| api.compile(context, device, source, options));
         let link_options = driver_options(&link_options);
-        let link = |units: Vec<_>| {
-            Ok(api.link(context, device, &units, link_options.trim_end_matches("-w"))?)
-        };
-        Ok(units.collect::<Result<_, _>>().and_then(link))
+        let link_options = link_options.trim_end_matches("-w").to_owned();
+        let inputs = twin.sources.iter().chain(&options).chain([&link_options]);
+        Ok(compiled::load_or(self.target, inputs, &options[0], || {
+            if let ([source], [options]) = (&twin.sources[..], &options[..]) {
+                return api.build(context, device, source, options);
+            }
+            let compile = |(source, options): (&String, &String)| {
+                api.compile(context, device, source, options)
+            };
+            let units: Vec<_> =
+                twin.sources.iter().zip(&options).map(compile).collect::<Result<_, _>>()?;
+            Ok(api.link(context, device, &units, &link_options)?)
+        }))
     }
 }
