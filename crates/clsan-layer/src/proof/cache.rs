@@ -100,8 +100,10 @@ impl Proofs {
         }
 
         let last = self.known.front().map(|(_, known)| known.clone());
+        // A change that brought new doubts may be undone by the next launch.
+        let baseline = last.as_ref().filter(|last| proves_as_much(&proof, &last.proof));
         for (index, earlier) in
-            last.iter().flat_map(|last| last.pattern.arguments.iter().enumerate())
+            baseline.iter().flat_map(|last| last.pattern.arguments.iter().enumerate())
         {
             let now = &pattern.arguments[index];
             if self.roles[index] == Role::Untried
@@ -110,10 +112,9 @@ impl Proofs {
             {
                 let mut wider = pattern.clone();
                 wider.arguments[index] = Argument::Unknown;
-                let attempt = prove(&wider);
                 self.roles[index] = Role::Needed;
-                if proves_as_much(&attempt, &proof) {
-                    (pattern, proof, self.roles[index]) = (wider, attempt, Role::Spare);
+                if proves_as_much(&prove(&wider), &proof) {
+                    (pattern, self.roles[index]) = (wider, Role::Spare);
                 }
             }
         }

@@ -119,8 +119,13 @@ static void later_flags(void) {
     }
 }
 
+static cl_kernel cast_kernel(void) {
+    const char *source = "kernel void fill(global char *out) { ((global int *)out)[get_global_id(0)] = 1; }";
+    return kernel_of(build(source, ""), "fill");
+}
+
 static void later_alignment(void) {
-    cl_kernel kernel = fill_kernel();
+    cl_kernel kernel = cast_kernel();
     char *memory = clSVMAlloc(context, CL_MEM_READ_WRITE, SLACK, 0);
     for (int i = 0; i < 3; i++) {
         CHECK(clSetKernelArgSVMPointer(kernel, 0, memory + i % 2));
@@ -129,7 +134,7 @@ static void later_alignment(void) {
 }
 
 static void later_host_pointer(void) {
-    cl_kernel kernel = fill_kernel();
+    cl_kernel kernel = cast_kernel();
     for (int i = 0; i < 3; i++) {
         char *memory = aligned_alloc(256, 256);
         SET(kernel, 0, CREATE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, SLACK, memory + i % 2));
