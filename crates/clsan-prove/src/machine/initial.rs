@@ -28,6 +28,10 @@ fn leaves(
         Kind::Record(id) => {
             let record = &program.types.records[id];
             let count = if record.is_union { 1 } else { usize::MAX };
+            // What the first member of a union leaves need not be zeros.
+            if record.is_union && program.types.size_of(record.fields.first()?.ty) != record.size {
+                return None;
+            }
             for field in record.fields.iter().take(count) {
                 leaves(program, field.ty, start + field.offset, wanted, found)?;
             }

@@ -44,7 +44,8 @@ impl Numbers {
                 term => sum = (sum + term.max(-ENDLESS)).clamp(-64 * ENDLESS, 64 * ENDLESS),
             }
         }
-        sum.clamp(-ENDLESS, ENDLESS)
+        // A range that lies wholly past `ENDLESS` must not shrink to one number.
+        sum.clamp(-ENDLESS / 2, ENDLESS)
     }
 
     pub fn rough(&self, form: &Form) -> Interval {

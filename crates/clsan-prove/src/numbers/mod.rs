@@ -89,6 +89,8 @@ pub struct Numbers {
     atoms: Vec<AtomInfo>,
     results: FxHashMap<Rc<Operation>, Atom>,
     versions: u64,
+    /// For a residue's laws. The search for its bounds must not ask for those laws again.
+    is_finding_quotient: bool,
     /// Of the path being followed.
     pub facts: Facts,
     /// Values that atoms were found to differ from. A loop's round may stop at one.

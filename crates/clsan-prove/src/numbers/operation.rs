@@ -108,8 +108,10 @@ impl Numbers {
                 [-&rest + (y.constant - 1), rest].into()
             }
             // The quotient is worked out on this path, so these laws are not kept for others.
-            Operator::Residue => {
+            Operator::Residue if !self.is_finding_quotient => {
+                self.is_finding_quotient = true;
                 let quotient = self.apply(Operator::Quotient, x.clone(), y.clone());
+                self.is_finding_quotient = false;
                 let zero = &(x - result) - &quotient.times(y.constant)?;
                 return Some([-&zero, zero].into());
             }

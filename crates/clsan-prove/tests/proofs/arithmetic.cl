@@ -99,3 +99,19 @@ kernel void sequenced(global int *a) { int i = 0, j; j = i++, a[i++] = j; }
 
 // proved: a=256
 kernel void compound(global int *a) { uchar c = 250; c += 10; c -= 5; a[c] = 0; }
+
+// The product is beyond what the prover's numbers hold, and wraps to negative values too.
+// DependsOnData:
+kernel void wraps_far(global long *a) {
+    long x = a[0], y;
+    if (x < 1L << 62) return;
+    y = x << 60;
+    if (y < 10) a[y] = 0;
+}
+
+// Bounding the dividend leads to the remainder, whose laws need the dividend's bounds.
+// safe: global=64x64 a=40
+kernel void relates_a_remainder_to_its_dividend(global int *a) {
+    uint sum = ID + get_global_id(1);
+    if (sum < 50 && sum < sum % 7 + 30) a[sum / 3 * 3] = 0;
+}

@@ -109,3 +109,10 @@ kernel void overflow_through_memory(global int *a, global int *data) {
 
 // Unsupported:
 kernel void assembly(global int *a) { __asm__("" : : "r"(a)); }
+
+// Clang leaves the bytes past the first member unset.
+// DependsOnData: a=4
+kernel void past_the_first_member(global int *a) {
+    union { uchar first; uchar all[4]; } u = {1};
+    a[u.all[3]] = 0;
+}
