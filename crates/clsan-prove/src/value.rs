@@ -7,8 +7,8 @@ use std::sync::Arc;
 use clsan_lang::{ExprId, VariableId};
 use smallvec::SmallVec;
 
-use crate::numbers::Form;
 use crate::numbers::integer::Int;
+use crate::numbers::{Form, Real};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -18,9 +18,10 @@ pub enum Value {
     /// Some definite bits.
     Varying,
     /// The same throughout a work-group: the bytes of an unknown with this number, from an offset on.
-    /// Floats are never known better than this.
     Uniform(u64, u64),
     Int(Int),
+    /// A `float` or a `double` in a range. It has a number if it is the same throughout a work-group.
+    Real(Real, Option<u64>),
     Pointer(Rc<Pointer>),
     /// The image that is this argument of the kernel.
     Image(usize),
@@ -143,7 +144,9 @@ impl Value {
             _ if bytes.end > size || bytes.is_empty() => Self::Undefined,
             Self::Undefined => Self::Undefined,
             Self::Uniform(number, skipped) => Self::Uniform(*number, skipped + bytes.start),
-            Self::Varying | Self::Int(_) | Self::Pointer(_) | Self::Image(_) => Self::Varying,
+            Self::Varying | Self::Int(_) | Self::Real(..) | Self::Pointer(_) | Self::Image(_) => {
+                Self::Varying
+            }
             Self::Bytes(data, skipped) => Self::Bytes(data.clone(), skipped + bytes.start),
             Self::Parts(cells) => {
                 let first = cells.partition_point(|cell| cell.bytes.end <= bytes.start);

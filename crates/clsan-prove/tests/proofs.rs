@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use clsan_judge::{Unit, parse_units};
-use clsan_lang::{FunctionId, Kind, Program};
+use clsan_lang::{FunctionId, Kind, Program, Scalar};
 use clsan_prove::{Argument, BUDGET, Doubt, Group, Launch, Memory, NdRange, Proof, Prover};
 
 type Settings<'a> = BTreeMap<&'a str, &'a str>;
@@ -50,6 +50,9 @@ fn argument(program: &Program, ty: clsan_lang::Type, setting: Option<&str>) -> A
         (_, None) => Argument::Unknown,
         (Kind::Image(_), Some(sizes)) => Argument::Image(numbers(sizes, 0)),
         (Kind::Sampler, Some(bits)) => Argument::Sampler(bits.parse().unwrap()),
+        (Kind::Scalar(Scalar::Float), Some(value)) => {
+            Argument::Bytes(value.parse::<f32>().unwrap().to_le_bytes().into())
+        }
         (kind, Some(values)) => {
             let size = types.size_of(ty).unwrap() as usize;
             let each = if matches!(kind, Kind::Scalar(_)) { size } else { 4 };

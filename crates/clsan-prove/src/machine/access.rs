@@ -6,7 +6,7 @@ use clsan_lang::{ExprId, ExprKind, Space, Storage, Type};
 
 use super::Machine;
 use super::place::Place;
-use crate::numbers::{Form, Interval, Traits};
+use crate::numbers::{Form, Interval};
 use crate::value::{Member, Object, Pointer};
 use crate::{Argument, Doubt, Memory};
 
@@ -66,10 +66,10 @@ impl Machine<'_> {
 
     /// Why an index could not be bounded.
     pub(super) fn blame(&self, index: &Form) -> Doubt {
-        match self.numbers.traits(index) {
-            Traits { is_undefined: true, .. } => Doubt::Undefined,
-            Traits { is_data: true, .. } => Doubt::DependsOnData,
-            _ => Doubt::MayBeOutside,
+        match () {
+            () if self.numbers.traits(index).is_undefined => Doubt::Undefined,
+            () if self.numbers.depends_on_data(index) => Doubt::DependsOnData,
+            () => Doubt::MayBeOutside,
         }
     }
 

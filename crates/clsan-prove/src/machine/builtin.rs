@@ -10,6 +10,8 @@ use crate::Doubt;
 use crate::numbers::{Form, Interval};
 use crate::value::{Object, Pointer, Value};
 
+const LOCAL_FENCE: i128 = 1;
+
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
     pub expr: ExprId,
@@ -40,6 +42,12 @@ impl Machine<'_> {
             if self.log.divergence.is_some() {
                 self.log.divergent_barrier.get_or_insert(expr);
             }
+        }
+        if matches!(name, "barrier" | "work_group_barrier")
+            && let Value::Int(flags) = &values[0]
+            && flags.form.as_constant().is_some_and(|flags| flags & LOCAL_FENCE != 0)
+        {
+            self.phases = [Some(expr)].into();
         }
         let last = arguments.len().saturating_sub(1);
         match effect {
@@ -174,6 +182,8 @@ impl Machine<'_> {
     }
 
     fn async_copy(&mut self, call: Call, shape: CopyShape) {
+        // It may go on writing past the next barrier.
+        self.note_written_anywhere(true);
         let is_typed = matches!(shape, CopyShape::Dense | CopyShape::Strided);
         let count = self.group_size(&call.values[2]).filter(|_| is_typed);
         for (argument, mode) in [(0, Mode::Write), (if is_typed { 1 } else { 2 }, Mode::Read)] {

@@ -8,7 +8,7 @@ use super::Machine;
 use super::state::Path;
 use crate::Doubt;
 use crate::numbers::integer::{Int, is_followed};
-use crate::numbers::{Form, Interval, Traits};
+use crate::numbers::{Form, Interval, Real, Traits};
 use crate::survey::stored_size;
 use crate::value::{Object, Pointer, Value};
 
@@ -36,6 +36,9 @@ impl Machine<'_> {
         match program[expr].kind {
             ExprKind::Integer(0) if matches!(program.kind_of(expr), Kind::Pointer(_)) => {
                 Pointer::to(Object::Null).into()
+            }
+            ExprKind::Float(value) if program.kind_of(expr) != Kind::Scalar(Scalar::Half) => {
+                self.real(Real::near(value, value), false)
             }
             ExprKind::Integer(_) | ExprKind::Float(_) | ExprKind::DriverConstant => {
                 let bits = self.unknown(false);

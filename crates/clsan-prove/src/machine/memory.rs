@@ -7,7 +7,7 @@ use clsan_lang::{Kind, Scalar, Space, Type};
 use super::Machine;
 use super::place::Place;
 use crate::numbers::integer::{Int, is_followed};
-use crate::numbers::{Form, Interval, Traits, gcd};
+use crate::numbers::{Form, Interval, Real, Traits, gcd};
 use crate::survey::{has_integers, stored_size};
 use crate::value::{Object, Value, number_in};
 
@@ -49,6 +49,16 @@ impl Machine<'_> {
     pub(super) fn typed_scalar(&mut self, raw: Value, scalar: Scalar) -> Value {
         match raw {
             Value::Int(int) if int.scalar == scalar => Value::Int(int),
+            Value::Real(..) if scalar > Scalar::Half => raw,
+            Value::Bytes(data, start) if scalar > Scalar::Half => {
+                let bits = number_in(&data, start, scalar.size(), false) as u64;
+                let value = if scalar == Scalar::Float {
+                    f32::from_bits(bits as u32).into()
+                } else {
+                    f64::from_bits(bits)
+                };
+                self.real(Real::near(value, value), false)
+            }
             _ if !is_followed(scalar) => self.opaque(raw, scalar.size()),
             Value::Bytes(data, start) => {
                 let number = number_in(&data, start, scalar.size(), scalar.is_signed());
@@ -106,8 +116,7 @@ impl Machine<'_> {
     fn load_somewhere(&mut self, place: &Place) -> Value {
         let Some(pointer) = &place.pointer else {
             let may_be_private = matches!(place.ty.space, Space::Private | Space::Unqualified);
-            self.trusted[1].insert(Object::Null);
-            let is_spoilt = self.caution.spoilt.has(&Object::Null);
+            let is_spoilt = self.is_spoilt(&Object::Null);
             return if may_be_private || is_spoilt { Value::Undefined } else { Value::Varying };
         };
         let size = stored_size(self.program, place.ty);
@@ -140,16 +149,11 @@ impl Machine<'_> {
         if let Some((contents, size)) = known {
             return self.element_of(&contents, size, offset, place.ty);
         }
-        if has_integers(self.program, place.ty) {
-            if self.caution.spoilt.has(object) {
-                return Value::Undefined;
-            }
-            self.trusted[1].insert(*object);
+        if has_integers(self.program, place.ty) && self.is_spoilt(object) {
+            return Value::Undefined;
         }
-        let varies = varies || place.ty.is_volatile || self.caution.written.has(object);
-        if !varies {
-            self.trusted[0].insert(*object);
-        }
+        let is_shared = place.ty.is_volatile && self.space_of(object) != Space::Local;
+        let varies = varies || is_shared || self.is_written(object);
         self.unknown(varies)
     }
 
@@ -240,8 +244,7 @@ impl Machine<'_> {
             if matches!(place.ty.space, Space::Private | Space::Unqualified) {
                 self.spoil_exposed_slots();
             }
-            self.caution.written.has_all = true;
-            self.caution.spoilt.has_all |= !is_defined;
+            self.note_written_anywhere(is_defined);
             return;
         };
         for object in &pointer.objects {
@@ -273,22 +276,6 @@ impl Machine<'_> {
                 self.slots_mut()[slot] = Some(whole.with_part(whole_size, bytes, part));
             }
         }
-    }
-
-    fn note_written(&mut self, object: &Object, is_defined: bool) {
-        let is_shared = |object: &Object| {
-            matches!(object, Object::Argument(_)) && self.space_of(object) != Space::Local
-        };
-        let mut objects = vec![*object];
-        if self.launch.may_overlap && is_shared(object) {
-            objects
-                .extend((0..self.launch.arguments.len()).map(Object::Argument).filter(is_shared));
-        }
-        if !is_defined {
-            // NULL stands for the unknown pointers that may be used to load it.
-            self.caution.spoilt.listed.extend(objects.iter().chain([&Object::Null]));
-        }
-        self.caution.written.listed.extend(objects);
     }
 
     pub(super) fn spoil_exposed_slots(&mut self) {

@@ -15,6 +15,7 @@ mod memory;
 mod operator;
 mod place;
 mod pure;
+mod shared;
 mod state;
 mod statement;
 mod work_item;
@@ -24,7 +25,7 @@ use clsan_lang::{ExprId, Program, StmtId, TokenRange, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::loops::UNROLLED_ROUNDS;
-use self::state::Slots;
+use self::state::{Phases, Slots};
 use self::statement::Target;
 use self::work_item::WorkItem;
 use crate::numbers::Numbers;
@@ -45,15 +46,18 @@ pub struct Caution {
     pub unrolled: FxHashMap<StmtId, Option<i128>>,
 }
 
+/// An object and, for `__local` memory, a phase in which it is used.
+type Use = (Object, Option<ExprId>);
+
 #[derive(Clone, Default)]
 pub struct Objects {
-    listed: FxHashSet<Object>,
+    listed: FxHashSet<Use>,
     /// Reached through a pointer of unknown origin.
     has_all: bool,
 }
 
 impl Objects {
-    fn has(&self, object: &Object) -> bool {
+    fn has(&self, object: &Use) -> bool {
         self.has_all || self.listed.contains(object)
     }
 }
@@ -99,6 +103,7 @@ struct Machine<'a> {
     numbers: Numbers,
     work_item: WorkItem,
     slots: Slots,
+    phases: Phases,
     /// Of each of the slots.
     layout: Vec<Slot>,
     frames: Vec<Frame<'a>>,
@@ -108,8 +113,9 @@ struct Machine<'a> {
     doubts: Vec<(Site, Doubt)>,
     obstacle: Option<(TokenRange, Doubt)>,
     constants: FxHashMap<VariableId, Value>,
-    /// The objects that were taken not to be written, and not to be spoilt.
-    trusted: [FxHashSet<Object>; 2],
+    /// What the run has taken to be absent from the caution's lists.
+    unwritten: FxHashSet<Use>,
+    unspoilt: FxHashSet<Use>,
     has_barriers: bool,
     has_runaway_loops: bool,
     rough_loops: FxHashMap<StmtId, Option<i128>>,
@@ -133,6 +139,7 @@ pub fn run(
         work_item: WorkItem::new(&mut numbers, &launch.range),
         numbers,
         slots: Slots::default(),
+        phases: [None].into(),
         layout: Vec::new(),
         frames: Vec::new(),
         depth: 0,
@@ -141,7 +148,8 @@ pub fn run(
         doubts: Vec::new(),
         obstacle: None,
         constants: FxHashMap::default(),
-        trusted: Default::default(),
+        unwritten: FxHashSet::default(),
+        unspoilt: FxHashSet::default(),
         has_barriers: false,
         has_runaway_loops: false,
         rough_loops: FxHashMap::default(),
@@ -149,7 +157,7 @@ pub fn run(
     };
     machine.launch_kernel();
 
-    let Machine { caution, trusted: [unwritten, unspoilt], mut doubts, log, .. } = machine;
+    let Machine { caution, unwritten, unspoilt, mut doubts, log, .. } = machine;
     doubts.truncate(log.doubts);
     let barrier = log.divergent_barrier.map(|call| (program[call].tokens, Doubt::DivergentBarrier));
     Outcome {

@@ -4,7 +4,7 @@ use clsan_lang::{BinaryOp, Kind, Scalar, Space, Type, UnaryOp};
 
 use super::Machine;
 use crate::numbers::integer::{Int, is_followed};
-use crate::numbers::{Form, Interval, Traits};
+use crate::numbers::{Form, Interval, Real, Traits};
 use crate::value::{Member, Object, Pointer, Value};
 
 /// Wider vectors hold data, not coordinates.
@@ -97,11 +97,51 @@ impl Machine<'_> {
         match value {
             Value::Int(int) if is_followed(to) => Value::Int(self.numbers.convert(int, to)),
             Value::Undefined => Value::Undefined,
+            _ if to > Scalar::Half => {
+                let range = self.real_range(value);
+                self.real(range, self.varies(value))
+            }
             _ if to.is_float() => self.unknown(self.varies(value)),
             _ if to == Scalar::Bool => Value::Int(Int::new(self.truth(value), to)),
-            // A float may be out of range.
+            _ => self.rounded(value, "", to),
+        }
+    }
+
+    /// The range of a number, as a `float` would hold it.
+    pub(super) fn real_range(&mut self, value: &Value) -> Option<Real> {
+        match value {
+            Value::Real(range, _) => range.arithmetic(BinaryOp::Multiply, Real::near(1.0, 1.0)?),
+            Value::Int(int) => {
+                let form = self.numbers.exact(int);
+                let range = self.numbers.range(&form);
+                Real::near(range.low as f64, range.high as f64)
+            }
+            _ => None,
+        }
+    }
+
+    /// A float as an integer, which is undefined if it may not fit. `name` tells how it is rounded.
+    pub(super) fn rounded(&mut self, value: &Value, name: &str, to: Scalar) -> Value {
+        match value {
+            Value::Real(range, number)
+                if is_followed(to) && Interval::of_type(to).covers(range.rounded(name)) =>
+            {
+                let traits = Traits { varies: number.is_none(), ..Traits::UNIFORM };
+                Value::Int(Int::new(self.numbers.free(range.rounded(name), traits), to))
+            }
             _ => Value::Undefined,
         }
+    }
+
+    /// `None` unless the ranges of both are known, and the result is a `float` or a `double`.
+    fn real_arithmetic(&mut self, op: BinaryOp, operands: [&Value; 2], ty: Type) -> Option<Value> {
+        matches!(self.program.types.kind(ty), Kind::Scalar(Scalar::Float | Scalar::Double))
+            .then_some(())?;
+        let [a, b] = operands.map(|value| match value {
+            Value::Real(range, _) => Some(*range),
+            _ => self.real_range(value),
+        });
+        Some(self.real(a?.arithmetic(op, b?), operands.iter().any(|value| self.varies(value))))
     }
 
     pub(super) fn convert(&mut self, value: Value, from: Type, to: Type) -> Value {
@@ -137,7 +177,7 @@ impl Machine<'_> {
             }
             (Kind::Scalar(_), Kind::Vector(scalar, lanes), _) => {
                 match self.convert_scalar(&value, scalar) {
-                    lane if scalar.is_float() => lane,
+                    lane if scalar.is_float() => self.any_result(&[(&lane, from)], to),
                     lane => self.of_lanes((scalar, lanes), |_, _| lane.clone()),
                 }
             }
@@ -159,6 +199,11 @@ impl Machine<'_> {
         let types = &self.program.types;
         let (shape, result) = match (types.shape(from), types.shape(ty)) {
             (Some(shape), Some(result)) if is_followed(shape.0) => (shape, result),
+            _ if let (UnaryOp::Negate, Value::Real(range, number), Some((_, 1))) =
+                (op, value, types.shape(ty)) =>
+            {
+                return self.real(Some(range.negated()), number.is_none());
+            }
             _ if matches!(value, Value::Pointer(_)) => {
                 return Value::Int(Int::new(-&self.truth(value) + 1, Scalar::Int));
             }
@@ -229,6 +274,7 @@ impl Machine<'_> {
                 }
             }
             (_, _, Some((Scalar::Int, 1))) if op.is_comparison() => self.any_truth(&both),
+            _ if let Some(value) = self.real_arithmetic(op, [left, right], ty) => value,
             (_, _, Some((scalar, _))) if scalar.is_float() || op.gives_truth() => {
                 self.any_result(&both, ty)
             }
@@ -298,6 +344,7 @@ impl Machine<'_> {
                     Some(this.numbers.convert(&result, own.0))
                 })
             }
+            _ if let Some(value) = self.real_arithmetic(op, [old, &amount], ty) => value,
             (Some((scalar, _)), _) if scalar.is_float() => {
                 let amount = operand.as_ref().map(|(value, ty)| (value, *ty));
                 self.any_result(&Vec::from_iter([(old, ty)].into_iter().chain(amount)), ty)

@@ -5,7 +5,7 @@ use clsan_lang::{BinaryOp, Kind, Scalar};
 use super::Machine;
 use super::builtin::Call;
 use crate::numbers::integer::{Int, is_followed};
-use crate::numbers::{Form, Interval, Numbers};
+use crate::numbers::{Form, Interval, Numbers, Real};
 use crate::survey::stored_size;
 use crate::value::Value;
 
@@ -110,7 +110,9 @@ impl Machine<'_> {
         match (name, &typed[..]) {
             (_, &[(value, from)]) if name.starts_with("as_") => {
                 match stored_size(program, from) == stored_size(program, ty) {
-                    true if !matches!(value, Value::Pointer(_)) => self.typed(value.clone(), ty),
+                    true if !matches!(value, Value::Pointer(_) | Value::Real(..)) => {
+                        self.typed(value.clone(), ty)
+                    }
                     _ => self.any_result(&typed, ty),
                 }
             }
@@ -122,6 +124,7 @@ impl Machine<'_> {
                 self.selected([no, yes], mask, mask_ty, ty)
             }
             _ if let Some(value) = self.integer_function(call) => value,
+            _ if let Some(value) = self.real_function(call) => value,
             _ if self.is_wide_enough(ty) || typed.iter().all(|&(_, own)| own == ty) => {
                 self.any_result(&typed, ty)
             }
@@ -168,6 +171,12 @@ impl Machine<'_> {
                     Some(saturated(&mut this.numbers, &form, scalar))
                 })
             }
+            (Some((_, 1)), Some((new, 1))) if new.is_float() => self.convert_scalar(value, new),
+            (Some((_, 1)), Some((new, 1)))
+                if let int @ Value::Int(_) = self.rounded(value, call.name, new) =>
+            {
+                int
+            }
             (Some((old, _)), Some((new, _)))
                 if old.is_float() && !new.is_float() && !is_saturated =>
             {
@@ -175,6 +184,16 @@ impl Machine<'_> {
             }
             _ => self.any_result(&[(value, from)], call.ty),
         }
+    }
+
+    fn real_function(&mut self, call: Call) -> Option<Value> {
+        matches!(self.program.types.kind(call.ty), Kind::Scalar(Scalar::Float | Scalar::Double))
+            .then_some(())?;
+        let range =
+            |value: &Value| if let Value::Real(range, _) = value { Some(*range) } else { None };
+        let operands: Vec<_> = call.values.iter().map(range).collect::<Option<_>>()?;
+        let varies = call.values.iter().any(|value| self.varies(value));
+        Some(self.real(Real::function(call.name, &operands), varies))
     }
 
     /// `None` if the call is not of a function on integers that is followed.

@@ -1,19 +1,34 @@
 //! The state of one path, and how paths part and meet.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use clsan_lang::ExprId;
 
 use super::Machine;
 use crate::numbers::integer::Int;
-use crate::numbers::{Facts, Form, Interval, Merge};
+use crate::numbers::{Facts, Form, Interval, Merge, Real};
 use crate::value::{Pointer, Value, number_in};
 
 /// The private memory of all the calls in progress. A slot is `None` outside its lifetime.
 pub type Slots = Rc<Vec<Option<Value>>>;
 
+/// The barriers that may be the last one passed, sorted; `None` is the kernel's start. Work-items of
+/// one group that touch `__local` memory in different phases do so one after the other.
+pub type Phases = Rc<[Option<ExprId>]>;
+
+pub fn all_phases(first: &Phases, second: &Phases) -> Phases {
+    if second.iter().all(|phase| first.contains(phase)) {
+        return first.clone();
+    }
+    BTreeSet::from_iter(first.iter().chain(second.iter()).copied()).into_iter().collect()
+}
+
 #[derive(Clone)]
 pub struct State {
     pub slots: Slots,
     pub facts: Facts,
+    pub phases: Phases,
 }
 
 /// `None` if no work-item gets there.
@@ -25,8 +40,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn path(&self) -> Path {
-        self.is_reachable()
-            .then(|| State { slots: self.slots.clone(), facts: self.numbers.facts.clone() })
+        self.is_reachable().then(|| State {
+            slots: self.slots.clone(),
+            facts: self.numbers.facts.clone(),
+            phases: self.phases.clone(),
+        })
     }
 
     /// Hands over the current path, so that nothing goes on from here.
@@ -38,7 +56,9 @@ impl Machine<'_> {
 
     pub(super) fn follow(&mut self, path: Path) {
         match path {
-            Some(state) => (self.slots, self.numbers.facts) = (state.slots, state.facts),
+            Some(State { slots, facts, phases }) => {
+                (self.slots, self.numbers.facts, self.phases) = (slots, facts, phases)
+            }
             None => self.numbers.facts.is_impossible = true,
         }
     }
@@ -93,6 +113,7 @@ impl Machine<'_> {
             self.follow(other);
             return theirs;
         };
+        self.phases = all_phases(&current.phases, &other.phases);
         let mut merge = Merge::new([other.facts, current.facts], self.log.divergence.is_some());
         if !Rc::ptr_eq(&other.slots, &current.slots) {
             self.numbers.steps += current.slots.len() as u64 / 8;
@@ -149,6 +170,10 @@ impl Machine<'_> {
                 let form = self.numbers.either([&a, &b], merge);
                 Value::Int(Int::new(form, model.scalar))
             }
+            (Value::Real(a, _), Value::Real(b, _)) => self.real(
+                Some(a.hull(*b)),
+                merge.is_divergent || self.varies(first) || self.varies(second),
+            ),
             (Value::Pointer(a), Value::Pointer(b)) => {
                 let offset = self.numbers.either([&a.offset, &b.offset], merge);
                 let mut pointer = Pointer { offset, ..(**a).clone() };
@@ -164,10 +189,18 @@ impl Machine<'_> {
         if varies { Value::Varying } else { Value::Uniform(self.serial, 0) }
     }
 
+    pub(super) fn real(&mut self, range: Option<Real>, varies: bool) -> Value {
+        match (range, self.unknown(varies)) {
+            (Some(range), _) => Value::Real(range, (!varies).then_some(self.serial)),
+            (None, unknown) => unknown,
+        }
+    }
+
     /// Whether a value may differ within a work-group.
     pub(super) fn varies(&self, value: &Value) -> bool {
         match value {
             Value::Undefined | Value::Varying => true,
+            Value::Real(_, number) => number.is_none(),
             Value::Int(int) => self.numbers.traits(&int.form).varies,
             Value::Pointer(pointer) => {
                 pointer.objects.len() > 1 || self.numbers.traits(&pointer.offset).varies

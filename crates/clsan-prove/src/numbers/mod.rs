@@ -14,6 +14,7 @@ pub mod integer;
 mod interval;
 mod merge;
 mod operation;
+mod real;
 
 use std::rc::Rc;
 
@@ -24,6 +25,7 @@ pub use self::interval::{Interval, gcd};
 use self::merge::Arm;
 pub use self::merge::Merge;
 use self::operation::Operation;
+pub use self::real::Real;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Atom(u32);
@@ -133,6 +135,13 @@ impl Numbers {
 
     pub fn traits(&self, form: &Form) -> Traits {
         form.atoms().fold(Traits::UNIFORM, |all, atom| all.with(self.info(atom).traits))
+    }
+
+    /// Whether a form is made of data in memory, or is bounded by some.
+    pub fn depends_on_data(&self, form: &Form) -> bool {
+        let is_tied = |fact: &&Rc<Form>| form.atoms().any(|atom| fact.factor_of(atom) != 0);
+        let facts = self.facts.relations.iter().filter(is_tied).map(|fact| &**fact);
+        facts.chain([form]).any(|form| self.traits(form).is_data)
     }
 
     fn range_of(&self, atom: Atom) -> Interval {

@@ -115,3 +115,19 @@ kernel void relates_a_remainder_to_its_dividend(global int *a) {
     uint sum = ID + get_global_id(1);
     if (sum < 50 && sum < sum % 7 + 30) a[sum / 3 * 3] = 0;
 }
+
+// proved: global=100 scale=0.5 a=50
+// MayBeOutside: global=100 scale=-0.5
+// Undefined: global=100 scale=1e9
+// Undefined: global=100 scale=NaN
+kernel void scaled(global int *a, float scale) { a[(int)floor((ID + 0.5f) * scale)] = 0; }
+
+// An inexact quotient may be rounded up once too often.
+// proved: n=1000 a=252
+kernel void rounded_up(global int *a, uint n) { a[convert_uint_rtp((float)n / 4)] = 0; }
+
+// Undefined:
+kernel void divided_by_zero(global int *a) { a[(int)fmin(1.f / ID, 7.f)] = 0; }
+
+// DependsOnData: a=1000
+kernel void bits_of_a_float(global int *a) { a[as_uint(1.f)] = 0; }

@@ -81,3 +81,33 @@ kernel void count_is_written(global int *counts) {
     for (int i = counts[0]; i > 0; i--) SYNC;
     counts[0] = 0;
 }
+
+// safe: global=64 local=16
+kernel void broadcast_count(global int *a) {
+    local int count;
+    for (;;) {
+        if (get_local_id(0) == 0) count = atomic_inc(a);
+        SYNC;
+        if (count > 100) break;
+        SYNC;
+    }
+}
+
+// The first work-item may write the next count while others still read this one.
+// DivergentBarrier: global=64 local=16
+kernel void broadcast_too_soon(global int *a) {
+    local int count;
+    for (;;) {
+        if (get_local_id(0) == 0) count = atomic_inc(a);
+        SYNC;
+        if (count > 100) break;
+    }
+}
+
+// DivergentBarrier: global=64 local=16
+kernel void broadcast_without_a_fence(global int *a) {
+    local int count;
+    if (get_local_id(0) == 0) count = *a;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (count > 100) SYNC;
+}
