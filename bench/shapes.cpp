@@ -100,7 +100,7 @@ struct Bench {
     }
 
     Result time_fir() {
-        int taps = 15, n = count / 2;
+        int taps = 31, n = count / 2;
         Buffer weights = device.upload(generate(taps, random_fraction));
         return result<float>(device.time(runs, KERNEL(device, fir), line(n / 4), floats, weights, taps, out, n), n);
     }
