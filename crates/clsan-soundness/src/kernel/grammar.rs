@@ -32,6 +32,10 @@ pub fn rules(name: &str) -> Rules {
         "constant" => CONSTANTS,
         "divisor" => DIVISORS,
         "compound" => COMPOUNDS,
+        "real" => REALS,
+        "rounding" => {
+            &[(1, Always, "_rte"), (1, Always, "_rtp"), (1, Always, "_rtn"), (1, Always, "")]
+        }
         "index" => INDICES,
         "cmp" => COMPARISONS,
         "test" => TESTS,
@@ -58,7 +62,7 @@ pub fn rules(name: &str) -> Rules {
 const ATOMS: Rules = &[
     (10, Always, "$subject"), (3, Always, "$place"), (4, Always, "$id"), (4, Always, "$bound"),
     (1, Often, "in[$k]"), (1, Often, "other[$id]"), (1, Often, "TABLE[$id & 7]"), (1, Often, "TABLE[$k]"),
-    (1, Often, "config.list[$id & 3]"), (1, Rare, "out[$k]"), (1, Rare, "scratch[$k]"),
+    (1, Often, "config.list[$id & 3]"), (1, Rare, "out[$k]"),
 ];
 
 #[rustfmt::skip]
@@ -119,7 +123,7 @@ const COMPOUNDS: Rules = &[
     (1, Often, "hadd(($T)$e, ($T)$e)"), (1, Often, "rhadd(($T)$e, ($T)$e)"), (1, Often, "mul_hi(($T)$e, ($T)$e)"),
     (1, Often, "clz(($type)$e)"), (1, Often, "popcount(($type)$e)"), (1, Often, "rotate(($T)$e, ($T)$k)"),
     (1, Often, "bitselect(($T)$e, ($T)$e, ($T)$e)"), (1, Often, "upsample((uchar)$atom, (uchar)$atom)"),
-    (1, Often, "((int)((short)$e * 0.75f))"), (1, Often, "convert_$T()_sat((float)$e)"),
+    (2, Often, "((long)$real)"), (2, Often, "convert_long$rounding($real)"), (1, Often, "convert_$T()_sat$rounding((float)$e)"),
     (1, Often, "(((int4)($atom, $atom, $atom, $atom) + quad).wzyx.y)"),
     (1, Often, "((($T()2)(($T)$atom, ($T)$atom) * ($T)$k).y)"),
     (1, Often, "((($T()2)(($T)$atom) $cmp ($T()2)(($T)$atom)).x)"), (1, Often, "((!($T()2)(($T)$atom)).x)"),
@@ -132,6 +136,16 @@ const COMPOUNDS: Rules = &[
     (2, Often, "$pointer[$atom]"), (1, Often, "TABLE[$atom]"), (1, Often, "records[$atom].tag"),
     (3, Often, "$value_call"), (1, Often, "((in + $atom) - (in + $atom))"),
     (1, Rare, "atomic_inc(tally)"), (3, Rare, "($place++)"), (3, Rare, "($place = $e)"),
+];
+
+/// Each fits a `long`. Fused multiplications may round them differently from build to build.
+#[rustfmt::skip]
+const REALS: Rules = &[
+    (3, Always, "((short)$atom * 0.75f)"), (2, Wild, "((float)(int)$atom / $k)"), (2, Wild, "((short)$atom * 0.1f - $k)"),
+    (1, Wild, "((double)(int)$atom * -0.3 + (char)$atom)"), (1, Often, "((float)(int)$atom)"), (1, Often, "($k - 0.5f)"),
+    (1, Often, "floor($real)"), (1, Often, "ceil($real)"), (1, Often, "round($real)"), (1, Often, "rint($real)"),
+    (1, Often, "fabs($real)"), (1, Often, "(-$real)"), (1, Often, "fmin((float)$real, $k.5f)"),
+    (1, Often, "clamp((float)$real, -1.5f, $k.f)"), (1, Wild, "mad((float)(char)$atom, 0.2f, (float)$real)"),
 ];
 
 #[rustfmt::skip]
@@ -287,6 +301,7 @@ const DECLARATIONS: Rules = &[
     (2, Often, "union { uint all; char bytes[4]; short half_; } $P = {$e}; => $P.all | $P.bytes[0] | $P.bytes[$atom & 3] | $P.half_"),
     (2, Often, "int4 $P = (int4)($atom, $atom, quad.zx); => $P.x | $P.s1 | $P.w | !$P.xy = $P.yx; | !$P += (int)$atom; | !$P.odd = (int2)($atom, $k); | !$P[$atom & 3] = $atom;"),
     (1, Often, "$T()2 $P = ($T)$atom; => $P.x | $P.hi | !$P -= ($T)$atom; | !(($T *)&$P)[1] = $atom; | !$P = -$P.yx;"),
+    (1, Wild, "float $P = $real; => !$P += $real; | !$P /= $k; | !$P--; | !out[convert_int_sat($P)] = -1; | !sum += in[(long)$P];"),
     (1, Often, "int $N = $atom; => $N | !frexp((float)(short)$atom, &$N);"),
     (3, Often, "Cell $N = $atom, $M = $atom; => $N | $M | !$update_call &$N, &$M); | !$update_call &$N, &$N);"),
     (3, Often, "global const In *$P = $pointer + $e; => @$P | !$P += $atom; | !$P = other; | !sum += *$P++; | !$P = $pointer - $atom;"),

@@ -14,6 +14,8 @@ use crate::edges::Knob;
 use crate::oracle::{Oracle, Position};
 
 const CASES_PER_KERNEL: usize = 12;
+/// A kernel that is slow to prove gets fewer cases.
+const STEPS_PER_KERNEL: u64 = 3 * BUDGET;
 
 /// A site counts once for each launch.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
@@ -55,13 +57,18 @@ pub fn judge(device: &Device, seed: u64, kernel: &Kernel) -> Result<Tally, Strin
     let positions: Vec<_> = spans.iter().map(|&span| position(&program, span)).collect();
     let mut oracle = Oracle::new(device, kernel)?;
     let (mut random, mut tally) = (Random(!seed), Tally { kernels: 1, ..Tally::default() });
+    let mut steps = 0;
     for _ in 0..CASES_PER_KERNEL {
+        if steps > STEPS_PER_KERNEL {
+            break;
+        }
         let base = Case::generate(&mut random, kernel);
         for knob in Knob::some(&mut random) {
             let (mut last_proved, mut last_faulty) = (BTreeSet::new(), BTreeSet::new());
             for (case, outcome) in knob.search(&mut oracle, &base) {
                 let launch = case.launch(kernel);
                 let proof = prover.prove(&program, &launch, BUDGET);
+                steps += proof.steps;
                 let fail = |what: String| Err(format!("{what}\n{case:?}\n{launch:?}"));
                 let is_proved =
                     |&at: &usize| proof.doubts.iter().all(|doubt| doubt.0 != prover.sites()[at]);
