@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use clsan_instrument::{CheckKind, Site};
 use clsan_judge::{Random, Unit, describe, parse_units};
-use clsan_lang::{Program, Span};
+use clsan_lang::{Program, Span, StmtKind, TokenRange};
 use clsan_prove::{BUDGET, Prover};
 use clsan_soundness::Kernel;
 use serde::{Deserialize, Serialize};
@@ -49,11 +50,22 @@ pub fn position(program: &Program, span: Span) -> Position {
     (program.tokens.sources.position(span).offset, (span.end - span.start) as usize)
 }
 
+/// What the twin's checks of a site point at.
+fn blamed(program: &Program, site: Site) -> TokenRange {
+    match site {
+        Site::Loop(stmt) if let StmtKind::Loop(parts) = &program[stmt].kind => {
+            let keyword = TokenRange::single(program[stmt].tokens.start);
+            parts.condition.map_or(keyword, |condition| program[condition].tokens)
+        }
+        _ => site.tokens(program),
+    }
+}
+
 pub fn judge(device: &Device, seed: u64, kernel: &Kernel) -> Result<Tally, String> {
     let program = parse_units(&[Unit::new(kernel.source.as_str(), "-DWATCHED=0")])?;
     let prover = Prover::new(&program, program.kernel_named("test").unwrap());
     let spans: Vec<_> =
-        prover.sites().iter().map(|site| program.tokens.span(site.tokens(&program))).collect();
+        prover.sites().iter().map(|&site| program.tokens.span(blamed(&program, site))).collect();
     let positions: Vec<_> = spans.iter().map(|&span| position(&program, span)).collect();
     let mut oracle = Oracle::new(device, kernel)?;
     let (mut random, mut tally) = (Random(!seed), Tally { kernels: 1, ..Tally::default() });
@@ -66,6 +78,12 @@ pub fn judge(device: &Device, seed: u64, kernel: &Kernel) -> Result<Tally, Strin
         for knob in Knob::some(&mut random) {
             let (mut last_proved, mut last_faulty) = (BTreeSet::new(), BTreeSet::new());
             for (case, outcome) in knob.search(&mut oracle, &base) {
+                // Its way out for lack of fuel can make the watched twin limit other loops.
+                let mut cuts =
+                    outcome.faults.iter().filter(|fault| *fault.1 == CheckKind::LoopCutShort);
+                if cuts.any(|cut| !positions.contains(cut.0)) {
+                    continue;
+                }
                 let launch = case.launch(kernel);
                 let proof = prover.prove(&program, &launch, BUDGET);
                 steps += proof.steps;
@@ -76,7 +94,9 @@ pub fn judge(device: &Device, seed: u64, kernel: &Kernel) -> Result<Tally, Strin
                 let faulty: BTreeSet<_> = (0..spans.len())
                     .filter(|&at| outcome.faults.contains_key(&positions[at]))
                     .collect();
-                if let Some(&at) = proved.intersection(&faulty).next() {
+                // Once one loop has used up the rounds, the twin also ends those that are harmless.
+                let is_access = |&&at: &&usize| matches!(prover.sites()[at], Site::Access(_));
+                if let Some(&at) = proved.intersection(&faulty).find(is_access) {
                     let message = format!(
                         "proved safe, but the twin finds {:?}",
                         outcome.faults[&positions[at]]

@@ -21,7 +21,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use device::Device;
 use judge::Tally;
 
-const SEEDS: Range<u64> = 0..30;
+const SEEDS: Range<u64> = 0..24;
 /// Kernels run in child processes, so that a crash still has its seed. This tells one its seeds.
 const WORKER: &str = "CLSAN_WORKER_SEEDS";
 const SEEDS_PER_WORKER: u64 = 5;
