@@ -8,6 +8,7 @@
 #![deny(clippy::print_stdout, clippy::exit)]
 
 mod flow;
+pub mod hoist;
 mod loops;
 mod origins;
 pub mod places;
@@ -15,7 +16,7 @@ mod reach;
 mod sites;
 mod worklist;
 
-pub use loops::{Runaway, runaway_loops};
+pub use loops::{Runaway, runaway_loops, synchronizes};
 pub use origins::{External, Object, ObjectId, Origin, Origins};
 pub use reach::Reach;
 pub use sites::{Site, Sites, is_unseen_access, may_fault, sites};

@@ -11,6 +11,7 @@ use clsan_lang::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::places::assigned_variable;
 use crate::{Reach, places};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,36 @@ pub fn runaway_loops(program: &Program, reach: &Reach) -> FxHashMap<StmtId, Runa
         }
     }
     found
+}
+
+/// Whether the reached functions hold a barrier, or anything else that a group does together.
+pub fn synchronizes(program: &Program, reach: &Reach) -> bool {
+    let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
+    bodies
+        .flat_map(|definition| program.exprs_in(definition.body))
+        .any(|expr| is_collective(program, expr))
+}
+
+fn is_collective(program: &Program, expr: ExprId) -> bool {
+    let ExprKind::Call { callee: Callee::Builtin(_, builtin), .. } = program[expr].kind else {
+        return false;
+    };
+    matches!(builtin.effect, Effect::Collective | Effect::AsyncCopy(_) | Effect::WaitEvents)
+}
+
+/// The operands of a chain of `&&`, or of commas.
+pub(crate) fn chain(program: &Program, expr: ExprId, at_commas: bool) -> Vec<ExprId> {
+    let (mut pending, mut parts) = (vec![expr], Vec::new());
+    while let Some(expr) = pending.pop().map(|expr| program.without_parens(expr)) {
+        match (&program[expr].kind, at_commas) {
+            (&ExprKind::Comma(left, right), true)
+            | (&ExprKind::Binary(BinaryOp::And, left, right), false) => {
+                pending.extend([right, left])
+            }
+            _ => parts.push(expr),
+        }
+    }
+    parts
 }
 
 struct Finder<'a> {
@@ -134,28 +165,6 @@ impl Finder<'_> {
         }
     }
 
-    /// The operands of a chain of `&&`, or of commas.
-    fn split(&self, expr: ExprId, parts: &mut Vec<ExprId>, at_commas: bool) {
-        let expr = self.program.without_parens(expr);
-        match (&self.program[expr].kind, at_commas) {
-            (&ExprKind::Comma(left, right), true)
-            | (&ExprKind::Binary(BinaryOp::And, left, right), false) => {
-                self.split(left, parts, at_commas);
-                self.split(right, parts, at_commas);
-            }
-            _ => parts.push(expr),
-        }
-    }
-
-    fn assigned_variable(&self, expr: ExprId) -> Option<VariableId> {
-        match self.program[expr].kind {
-            ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => {
-                places::enclosing_variable(self.program, target)
-            }
-            _ => None,
-        }
-    }
-
     /// The counter and the limit of `for (...; i < limit; i++)` over `int`s. Such a loop ends even
     /// if its bounds were loaded: a zero in their place cannot wrap around into a huge count.
     fn signed_count_up(&self, test: ExprId, step: Option<ExprId>) -> Option<(VariableId, ExprId)> {
@@ -181,9 +190,8 @@ impl Finder<'_> {
         let has = |wanted: fn(&StmtKind) -> bool| {
             program.stmts_in(parts.body).any(|stmt| wanted(&program[stmt].kind))
         };
-        let (mut tests, mut always_run) = (Vec::new(), Vec::new());
-        self.split(condition, &mut tests, false);
-        parts.step.into_iter().for_each(|step| self.split(step, &mut always_run, true));
+        let tests = chain(program, condition, false);
+        let mut always_run = parts.step.map_or(Vec::new(), |step| chain(program, step, true));
         if !has(|kind| matches!(kind, StmtKind::Continue)) {
             let items = match &program[parts.body].kind {
                 StmtKind::Compound(items) => &items[..],
@@ -191,7 +199,7 @@ impl Finder<'_> {
             };
             for &item in items {
                 if let StmtKind::Expr(expr) = program[item].kind {
-                    self.split(expr, &mut always_run, true);
+                    always_run.extend(chain(program, expr, true));
                 }
             }
         }
@@ -201,10 +209,12 @@ impl Finder<'_> {
             .exprs_in(parts.body)
             .chain(parts.step.into_iter().flat_map(|step| program.exprs_in(step)));
         let sometimes: FxHashSet<_> = inside
-            .filter_map(|expr| self.assigned_variable(expr).filter(|_| !always_run.contains(&expr)))
+            .filter_map(|expr| {
+                assigned_variable(program, expr).filter(|_| !always_run.contains(&expr))
+            })
             .collect();
         let moving: FxHashSet<_> =
-            always_run.iter().filter_map(|&expr| self.assigned_variable(expr)).collect();
+            always_run.iter().filter_map(|&expr| assigned_variable(program, expr)).collect();
         // `i >= 0`, `i != n` or `i < INT_MAX` may be a mere formality beside the real exit.
         let has_other_exit = tests.len() > 1
             || has(|kind| {
@@ -216,7 +226,7 @@ impl Finder<'_> {
             && self.inputs(limit).is_some_and(|inputs| inputs.iter().all(is_fixed))
             && program
                 .exprs_in(parts.body)
-                .all(|expr| self.assigned_variable(expr) != Some(counter))
+                .all(|expr| assigned_variable(program, expr) != Some(counter))
         {
             return true;
         }
@@ -230,10 +240,10 @@ impl Finder<'_> {
             self.inputs(update)
                 .is_none_or(|inputs| inputs.iter().any(|input| unsteady.contains(input)))
         };
-        let updates = always_run.iter().filter(|&&expr| self.assigned_variable(expr).is_some());
+        let updates = always_run.iter().filter(|&&expr| assigned_variable(program, expr).is_some());
         let erratic: FxHashSet<_> = updates
             .filter(|update| is_unsteady(update))
-            .filter_map(|&update| self.assigned_variable(update))
+            .filter_map(|&update| assigned_variable(program, update))
             .collect();
         let is_huge = |side| program.constant(side).is_some_and(|limit| limit.abs() > 1 << 24);
         tests.iter().any(|&test| {
@@ -254,16 +264,10 @@ impl Finder<'_> {
     fn synchronizes(&mut self, stmt: StmtId) -> bool {
         let program = self.program;
         program.exprs_in(stmt).any(|expr| match program[expr].kind {
-            ExprKind::Call { callee: Callee::Builtin(_, builtin), .. } => {
-                matches!(
-                    builtin.effect,
-                    Effect::Collective | Effect::AsyncCopy(_) | Effect::WaitEvents
-                )
-            }
             ExprKind::Call { callee: Callee::Function(callee), .. } => {
                 self.function_synchronizes(callee)
             }
-            _ => false,
+            _ => is_collective(program, expr),
         })
     }
 

@@ -22,6 +22,24 @@ pub fn enclosing_variable(program: &Program, place: ExprId) -> Option<VariableId
     }
 }
 
+/// The variable that an assignment or a step changes, or changes a part of.
+pub fn assigned_variable(program: &Program, expr: ExprId) -> Option<VariableId> {
+    match program[expr].kind {
+        ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => {
+            enclosing_variable(program, target)
+        }
+        _ => None,
+    }
+}
+
+/// The whole vector that `place` selects lanes of, or else `place`.
+pub fn without_lanes(program: &Program, place: ExprId) -> ExprId {
+    match program[place].kind {
+        ExprKind::Paren(base) | ExprKind::Lanes { base, .. } => without_lanes(program, base),
+        _ => place,
+    }
+}
+
 /// Whether `index` is a constant that names an element of the array or vector `whole`.
 pub fn is_constant_element(program: &Program, whole: ExprId, index: ExprId) -> bool {
     let length = match program.kind_of(whole) {

@@ -38,7 +38,7 @@ pub fn sites(program: &Program, reach: &Reach) -> Vec<Site> {
     all
 }
 
-fn access_in(program: &Program, expr: ExprId) -> Option<ExprId> {
+pub(crate) fn access_in(program: &Program, expr: ExprId) -> Option<ExprId> {
     let place = match program[expr].kind {
         ExprKind::Load(place)
         | ExprKind::Assign { target: place, .. }

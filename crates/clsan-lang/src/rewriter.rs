@@ -1,6 +1,6 @@
 //! Prints tokens back as source, with some ranges replaced by other text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::token::Directive;
 use crate::{TokenRange, Tokens};
@@ -11,11 +11,13 @@ pub struct Rewriter<'a> {
     tokens: &'a Tokens,
     /// By first token: the token after the last one replaced, and the new text.
     edits: BTreeMap<u32, (u32, String)>,
+    /// The tokens whose pragmas have been taken.
+    bare: BTreeSet<u32>,
 }
 
 impl<'a> Rewriter<'a> {
     pub fn new(tokens: &'a Tokens) -> Self {
-        Self { tokens, edits: BTreeMap::new() }
+        Self { tokens, edits: BTreeMap::new(), bare: BTreeSet::new() }
     }
 
     /// Replaces a range that is not empty, along with any edits inside it.
@@ -42,14 +44,30 @@ impl<'a> Rewriter<'a> {
         let Some(last) = lines.iter().rposition(Directive::must_open_block) else {
             return self.surround(TokenRange::single(brace), "", text);
         };
-        let [before, after]: [String; 2] = [&lines[..=last], &lines[last + 1..]]
-            .map(|lines| lines.iter().flat_map(|line| ["\n", &line.text]).collect());
+        let [before, after]: [String; 2] = [&lines[..=last], &lines[last + 1..]].map(|lines| {
+            lines
+                .iter()
+                .filter(|line| self.keeps(line))
+                .flat_map(|line| ["\n", &line.text])
+                .collect()
+        });
         let end = self.edits.get(&(brace + 1)).map_or(brace + 2, |&(end, _)| end);
         let first = self.take(TokenRange { start: brace + 1, end });
         self.replace(
             TokenRange { start: brace, end },
             format!("{{{before}\n{text}{after}\n{first}"),
         );
+    }
+
+    /// Removes the pragmas that go with the statement at `token`, and returns each after a newline.
+    pub fn take_pragmas_before(&mut self, token: u32) -> String {
+        self.bare.insert(token);
+        let lines = self.tokens.directives_in(TokenRange::single(token)).iter();
+        lines.filter(|line| !self.keeps(line)).flat_map(|line| ["\n", &line.text]).collect()
+    }
+
+    fn keeps(&self, line: &Directive) -> bool {
+        !self.bare.contains(&line.before_token) || line.must_open_block()
     }
 
     /// The text of `range` with its edits, which are then forgotten.
@@ -62,7 +80,7 @@ impl<'a> Rewriter<'a> {
     /// Moves the edits inside `range` to a rewriter of their own.
     pub fn split_off(&mut self, range: TokenRange) -> Self {
         let edits = self.edits.extract_if(range.start..range.end, |_, _| true).collect();
-        Self { tokens: self.tokens, edits }
+        Self { edits, ..Self::new(self.tokens) }
     }
 
     fn remove_edits(&mut self, range: TokenRange) {
@@ -96,7 +114,7 @@ impl<'a> Rewriter<'a> {
             while let [line, rest @ ..] = directives
                 && line.before_token <= at
             {
-                if line.before_token == at {
+                if line.before_token == at && self.keeps(line) {
                     text.extend(["\n", &line.text]);
                     starts_line = true;
                 }

@@ -2,7 +2,7 @@
 
 use crate::{Callee, ExprId, ExprKind, Program, StmtId, StmtKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     Expr(ExprId),
     Stmt(StmtId),

@@ -65,6 +65,7 @@ impl Emitter<'_> {
         let (program, ty) = (self.program, self.program[place].ty);
         let alignment = places::required_alignment(program, place);
         let guard = self.guard(Site {
+            subject: place,
             tokens: program[written].tokens,
             origin: self.origins.of_place(place),
             mode,

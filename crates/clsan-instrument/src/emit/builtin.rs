@@ -84,6 +84,7 @@ impl Emitter<'_> {
         alignment: u64,
     ) -> Guard {
         self.guard(Site {
+            subject: pointer,
             tokens: self.program[call.expr].tokens,
             origin: self.origins.of_pointer(pointer),
             mode,

@@ -3,7 +3,7 @@
 
 use clsan_analysis::Origin;
 use clsan_lang::builtins::Mode;
-use clsan_lang::{Space, TokenRange};
+use clsan_lang::{ExprId, Node, Space, TokenRange};
 
 use super::Emitter;
 use super::helpers::NAME;
@@ -12,6 +12,8 @@ use crate::{Check, CheckKind, Element, runtime};
 
 /// One access, as the source describes it.
 pub(super) struct Site {
+    /// The place, or the pointer that a builtin is given.
+    pub subject: ExprId,
     pub tokens: TokenRange,
     pub origin: Origin,
     pub mode: Mode,
@@ -60,18 +62,27 @@ impl Guard {
 pub(super) const PARAMETERS: &str = "__clsan_bounds bounds, uint check, __clsan_state *state";
 
 impl Emitter<'_> {
-    pub(super) fn add_check(&mut self, kind: CheckKind, tokens: TokenRange, mode: Mode) -> usize {
-        let span = self.program.tokens.span(tokens);
-        self.checks.push(Check {
-            kind,
-            span,
-            mode,
-            space: Space::Global,
-            size: None,
-            element: None,
-            object: None,
-        });
-        self.checks.len() - 1
+    /// Enters the checks of `subject`, unless it has them already. Returns the number of the first.
+    fn enter_checks(&mut self, subject: Node, checks: impl IntoIterator<Item = Check>) -> usize {
+        *self.first_checks.entry(subject).or_insert_with(|| {
+            let first = self.checks.len();
+            self.checks.extend(checks);
+            first
+        })
+    }
+
+    pub(super) fn add_check(
+        &mut self,
+        subject: Node,
+        kind: CheckKind,
+        tokens: TokenRange,
+        mode: Mode,
+    ) -> usize {
+        let (span, space) = (self.program.tokens.span(tokens), Space::Global);
+        self.enter_checks(
+            subject,
+            [Check { kind, span, mode, space, size: None, element: None, object: None }],
+        )
     }
 
     pub(super) fn guard(&mut self, site: Site) -> Guard {
@@ -123,10 +134,10 @@ impl Emitter<'_> {
         ];
         let object =
             origin.only_object().map(|id| self.object_index(Key::Whole(self.origins.object(id))));
-        let (check, span, mut body) =
-            (self.checks.len(), self.program.tokens.span(site.tokens), String::new());
+        let (mut checks, span, mut body) =
+            (Vec::new(), self.program.tokens.span(site.tokens), String::new());
         for (index, (_, kind, fails, then)) in steps.into_iter().filter(|step| step.0).enumerate() {
-            self.checks.push(Check {
+            checks.push(Check {
                 kind,
                 span,
                 mode,
@@ -143,7 +154,7 @@ impl Emitter<'_> {
         );
         let admit = self.helpers.define("admit", admit);
         Guard {
-            check,
+            check: self.enter_checks(site.subject.into(), checks),
             admit,
             settle: is_searched.then(|| self.settling_function(origin)),
             alignment,

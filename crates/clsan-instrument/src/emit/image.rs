@@ -82,7 +82,12 @@ impl Emitter<'_> {
         self.helpers.include(runtime::IMAGE);
         let (bounds, check) = (
             self.handle_bounds(arguments[0]),
-            self.add_check(CheckKind::OutsideImage(image), program[call.expr].tokens, mode),
+            self.add_check(
+                call.expr.into(),
+                CheckKind::OutsideImage(image),
+                program[call.expr].tokens,
+                mode,
+            ),
         );
         let is_defined =
             sampler.map(|bits| format!("({bits} & __CLSAN_ADDRESSING) || ")).unwrap_or_default();

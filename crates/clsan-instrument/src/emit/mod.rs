@@ -12,6 +12,7 @@ mod copy;
 mod function;
 mod guard;
 mod helpers;
+mod hoist;
 mod image;
 mod objects;
 mod pointer;
@@ -21,9 +22,10 @@ mod statement;
 
 use std::collections::BTreeSet;
 
-use clsan_analysis::{Origins, Reach, Runaway, Site, Sites, places, runaway_loops};
+use clsan_analysis::hoist::{Facts, Hoist, hoists};
+use clsan_analysis::{Origins, Reach, Runaway, Site, Sites, places, runaway_loops, synchronizes};
 use clsan_lang::{
-    ExprId, ExprKind, FunctionId, Kind, Program, Rewriter, Space, StmtId, TokenRange,
+    ExprId, ExprKind, FunctionId, Kind, Node, Program, Rewriter, Space, StmtId, TokenRange,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +47,8 @@ pub fn instrument(
     let origins = Origins::of(program, &reach, !options.is_wary);
     let mut runaways = runaway_loops(program, &reach);
     runaways.retain(|&stmt, _| !proved.contains(&Site::Loop(stmt)));
+    let hoists =
+        hoists(Facts { program, reach: &reach, origins: &origins, proved, runaways: &runaways });
     let mut emitter = Emitter {
         program,
         reach: &reach,
@@ -52,8 +56,11 @@ pub fn instrument(
         options,
         proved,
         runaways,
+        hoists: &hoists,
+        fast_loop: None,
         text: Rewriter::new(&program.tokens),
         checks: Vec::new(),
+        first_checks: FxHashMap::default(),
         objects: Objects::new(program, &origins),
         unchecked: Vec::new(),
         helpers: Helpers::default(),
@@ -83,8 +90,13 @@ struct Emitter<'a> {
     options: Options,
     proved: &'a Sites,
     runaways: FxHashMap<StmtId, Runaway>,
+    hoists: &'a FxHashMap<StmtId, Hoist>,
+    /// The loop whose fast version is being written.
+    fast_loop: Option<&'a Hoist>,
     text: Rewriter<'a>,
     checks: Vec<Check>,
+    /// Text that is written twice uses the same checks, so that a fault is reported once.
+    first_checks: FxHashMap<Node, usize>,
     objects: Objects,
     unchecked: Vec<(Option<FunctionId>, UncheckedSite)>,
     helpers: Helpers,
@@ -114,6 +126,7 @@ fn sequence(mut steps: Vec<String>, value: String) -> String {
 impl Emitter<'_> {
     fn is_proved(&self, access: ExprId) -> bool {
         self.proved.contains(&Site::Access(access))
+            || self.fast_loop.is_some_and(|hoist| hoist.covered.contains(&access))
     }
 
     fn unit(&mut self, unit: usize) -> String {
@@ -151,6 +164,7 @@ impl Emitter<'_> {
         let mut text = runtime::core(&runtime::Features {
             pointer_size: program.types.pointer_size,
             has_members: self.has_members,
+            has_barriers: synchronizes(program, self.reach),
             listed_objects: self.objects.listed.len(),
             log: crate::LogLayout { checks: self.checks.len() as u32 },
         });
@@ -267,12 +281,15 @@ impl Emitter<'_> {
             Some(text) => self.replace(expr, text),
             None => self.rewrite_children(expr.into()),
         }
+        if let Some(hoist) = self.fast_loop {
+            self.apply_hoist(expr, hoist);
+        }
     }
 
-    fn rewrite_children(&mut self, node: clsan_lang::Node) {
+    fn rewrite_children(&mut self, node: Node) {
         self.program.each_child(node, |child| match child {
-            clsan_lang::Node::Expr(expr) => self.rewrite(expr),
-            clsan_lang::Node::Stmt(stmt) => self.statement(stmt),
+            Node::Expr(expr) => self.rewrite(expr),
+            Node::Stmt(stmt) => self.statement(stmt),
         });
     }
 }

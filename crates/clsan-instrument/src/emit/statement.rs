@@ -1,5 +1,6 @@
 //! Statements: declarations, returns, and the limits on loops.
 
+use clsan_analysis::hoist::Hoist;
 use clsan_analysis::{Object as Source, Runaway, is_unseen_access};
 use clsan_lang::builtins::Mode;
 use clsan_lang::{ExprId, Loop, Space, StmtId, StmtKind, Storage, TokenRange, VariableId};
@@ -28,6 +29,9 @@ impl Emitter<'_> {
             StmtKind::Return(Some(value)) if self.frame.returns_pointer => {
                 let text = self.pointer(value).into_value_setting(&format!("*{RESULT_BOUNDS}"));
                 self.replace(value, text);
+            }
+            StmtKind::Loop(ref parts) if let Some(hoist) = self.hoists.get(&stmt) => {
+                self.versioned_loop(stmt, parts, hoist)
             }
             StmtKind::Loop(ref parts) => {
                 self.rewrite_children(stmt.into());
@@ -73,18 +77,25 @@ impl Emitter<'_> {
         }
         let is_shadowed =
             program.types.pointee(variable.ty).is_some() && self.reach.is_register(program, id);
-        if is_shadowed {
+        if is_shadowed && self.fast_loop.is_none() {
             self.frame.declarations +=
                 &format!("\n    __clsan_bounds {} = {{{UNSET_ADDRESS}}};", self.shadow(id));
         }
         let Some(mut value) = variable.initializer else {
-            if is_shadowed
-                && self.is_storable(variable.ty)
-                && matches!(program.tokens.spelling(variable.token + 1), "," | ";")
-            {
-                let value =
-                    format!(" = ({}){UNSET_ADDRESS}", self.spell(variable.ty.unqualified()));
-                self.text.surround(TokenRange::single(variable.token), "", &value);
+            let unset = match is_shadowed {
+                true => self
+                    .is_storable(variable.ty)
+                    .then(|| format!("({}){UNSET_ADDRESS}", self.spell(variable.ty.unqualified()))),
+                // A loop's test may read it where the program does not, and must not make that undefined.
+                false => self
+                    .hoists
+                    .values()
+                    .flat_map(Hoist::inputs)
+                    .any(|input| input == id)
+                    .then(|| "0".into()),
+            };
+            if let (Some(value), "," | ";") = (unset, program.tokens.spelling(variable.token + 1)) {
+                self.text.surround(TokenRange::single(variable.token), "", &format!(" = {value}"));
             }
             return;
         };
@@ -114,17 +125,26 @@ impl Emitter<'_> {
         };
         Some(format!(
             "{function}({}, __clsan)",
-            self.add_check(CheckKind::LoopCutShort, blamed, Mode::Read)
+            self.add_check(stmt.into(), CheckKind::LoopCutShort, blamed, Mode::Read)
         ))
     }
 
-    fn limit_loop(&mut self, stmt: StmtId, parts: &Loop) {
+    pub(super) fn limit_loop(&mut self, stmt: StmtId, parts: &Loop) {
         let condition = parts.condition.map(|condition| self.program[condition].tokens);
         let keyword = TokenRange::single(self.program[stmt].tokens.start);
-        let Some(test) = self.repeat_test(stmt, condition.unwrap_or(keyword)) else { return };
-        match condition {
-            Some(condition) => self.text.surround(condition, "(", &format!(") && {test}")),
-            None => self.text.insert_before(parts.after_condition, &test),
+        if !self.fast_loop.is_some_and(|hoist| hoist.drops_limits)
+            && let Some(test) = self.repeat_test(stmt, condition.unwrap_or(keyword))
+        {
+            self.add_to_condition(parts, &test);
+        }
+    }
+
+    pub(super) fn add_to_condition(&mut self, parts: &Loop, test: &str) {
+        match parts.condition {
+            Some(condition) => {
+                self.text.surround(self.program[condition].tokens, "(", &format!(") && {test}"))
+            }
+            None => self.text.insert_before(parts.after_condition, test),
         }
     }
 }

@@ -8,9 +8,14 @@
 #define __CLSAN_STATIC __attribute__((always_inline))
 #define __CLSAN_HOT inline __attribute__((always_inline))
 #endif
+#if (defined __x86_64__ || defined __aarch64__) && !defined __NV_CL_C_VERSION
+#define __CLSAN_ON_CPU 1
+#else
+#define __CLSAN_ON_CPU 0
+#endif
 // On a CPU, calling the slow paths keeps compile times down. On NVIDIA's driver 580, a kernel that
 // holds any real call runs up to four times slower, even if the call is never made.
-#if __OPENCL_C_VERSION__ >= 120 && (defined __x86_64__ || defined __aarch64__) && !defined __NV_CL_C_VERSION
+#if __OPENCL_C_VERSION__ >= 120 && __CLSAN_ON_CPU
 #define __CLSAN_COLD static __attribute__((noinline))
 #else
 #define __CLSAN_COLD __CLSAN_HOT

@@ -7,6 +7,7 @@ use crate::object_word;
 
 pub(crate) const SEARCH: &str = include_str!("search.cl");
 pub(crate) const COPY: &str = include_str!("copy.cl");
+pub(crate) const HOIST: &str = include_str!("hoist.cl");
 pub(crate) const IMAGE: &str = include_str!("image.cl");
 pub(crate) const BYTEWISE: &str = include_str!("bytewise.cl");
 pub(crate) const COPY_CALL: &str = include_str!("copy_call.cl");
@@ -19,6 +20,7 @@ const ROUNDS_PER_FAULT: u32 = 1 << 8;
 pub(crate) struct Features {
     pub pointer_size: u64,
     pub has_members: bool,
+    pub has_barriers: bool,
     pub listed_objects: usize,
     pub log: LogLayout,
 }
@@ -26,6 +28,7 @@ pub(crate) struct Features {
 pub(crate) fn core(features: &Features) -> String {
     let numbers = [
         ("MEMBERS", features.has_members.into()),
+        ("BARRIERS", features.has_barriers.into()),
         ("LISTED_OBJECTS", features.listed_objects as u32),
         ("MASK_WORDS", features.log.checks.div_ceil(32).max(1)),
         ("DETAIL_SLOTS", features.log.checks.clamp(1, 32)),
