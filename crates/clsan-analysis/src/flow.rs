@@ -129,7 +129,10 @@ impl Flow<'_> {
             Some(pointee) => {
                 let is_aligned = is_aligned || pointee.space == Space::Local;
                 let alignment = if is_aligned { self.program.types.align_of(pointee) } else { 1 };
-                self.start_of(Object::Argument(parameter), alignment)
+                Origin {
+                    may_have_moved: !is_aligned,
+                    ..self.start_of(Object::Argument(parameter), alignment)
+                }
             }
             None => outside_data(),
         };
@@ -303,7 +306,7 @@ impl Flow<'_> {
         // An empty set may only be waiting for a later pass.
         let is_searched =
             origin.objects.len() > 1 || origin.external == External::Maybe || origin.is_opaque;
-        Origin { may_be_in_member: false, is_searched, ..origin }
+        Origin { may_be_in_member: false, may_have_moved: true, is_searched, ..origin }
     }
 
     fn read(&mut self, expr: ExprId, place: ExprId, address: &Origin) -> Origin {

@@ -36,6 +36,8 @@ pub struct Origin {
     pub objects: Rc<[ObjectId]>,
     /// Every address that it can hold is a multiple of this.
     pub alignment: u64,
+    /// It may point elsewhere than to the start of its object.
+    pub may_have_moved: bool,
     pub external: External,
     /// It may come from code that clsan cannot see into.
     pub is_opaque: bool,
@@ -52,6 +54,7 @@ impl Default for Origin {
         Self {
             objects: Rc::default(),
             alignment: 1 << 32,
+            may_have_moved: false,
             external: External::No,
             is_opaque: false,
             may_have_strayed: false,
@@ -81,6 +84,7 @@ impl Origin {
         let joined = Self {
             objects,
             alignment: self.alignment.min(other.alignment),
+            may_have_moved: self.may_have_moved || other.may_have_moved,
             external: self.external.max(other.external),
             is_opaque: self.is_opaque || other.is_opaque,
             may_have_strayed: self.may_have_strayed || other.may_have_strayed,
@@ -98,12 +102,18 @@ impl Origin {
     /// After adding a multiple of `bytes`.
     pub(crate) fn moved_by(mut self, bytes: u64) -> Self {
         self.alignment = self.alignment.min(1 << bytes.trailing_zeros().min(32));
+        self.may_have_moved |= bytes != 0;
         self
     }
 
     pub fn may_be_external(&self) -> bool {
         self.external == External::Maybe
             || (self.external == External::InPieces && self.objects.is_empty())
+    }
+
+    /// Whether it points to the start of its object, if it has one.
+    pub fn is_at_start(&self) -> bool {
+        !self.may_have_moved && !self.is_opaque && self.external == External::No
     }
 
     /// The object, if there can be no other.
@@ -126,7 +136,8 @@ pub struct Origins {
 }
 
 impl Origins {
-    /// `aligned_arguments` says that every buffer is aligned for the type its parameter points to.
+    /// `aligned_arguments` says that every buffer is aligned for the type its parameter points to,
+    /// and that the parameter points to its start.
     pub fn of(program: &Program, reach: &Reach, aligned_arguments: bool) -> Self {
         crate::flow::solve(program, reach, aligned_arguments)
     }

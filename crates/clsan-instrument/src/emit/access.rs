@@ -6,16 +6,19 @@
 //! p[i] += a * b  (t = &p[i], x = load(t, ...), x += a * b, store(x, t, ...))
 //! ```
 //!
+//! Where `p` is at the start of its object, `p, i` stands for `&p[i]`, and only `i` is compared.
+//!
 //! An update keeps its operator and operand in one expression, so that the driver fuses a multiply
 //! and an add exactly where it did before. Each function returns `None` if there is nothing to
 //! check at this level.
 
 use clsan_analysis::places;
 use clsan_lang::builtins::Mode;
-use clsan_lang::{BinaryOp, ExprId, ExprKind, Kind, Space, Type};
+use clsan_lang::{BinaryOp, ExprId, ExprKind, Kind, Scalar, Space, Type};
 
-use super::guard::{Guard, PARAMETERS, Site};
+use super::guard::{Guard, Site};
 use super::helpers::NAME;
+use super::pointer::Traced;
 use super::{Emitter, sequence};
 
 /// A place that is accessed as a whole, and the lanes of it that the user meant.
@@ -73,8 +76,49 @@ impl Emitter<'_> {
             size: program.types.size_of(ty),
             alignment,
             element: self.element(program[self.indexed_element(place)].ty),
+            index: self.counted_from_start(place).map(|(_, _, ty)| ty),
         });
         Reached { ty, alignment, guard }
+    }
+
+    /// The pointer, the index and the index's type, if a comparison of 32 bits can check `place`.
+    fn counted_from_start(&self, place: ExprId) -> Option<(ExprId, ExprId, &'static str)> {
+        let program = self.program;
+        let ExprKind::Index { pointer, index } = program[place].kind else { return None };
+        let ty = match program.kind_of(index) {
+            Kind::Scalar(Scalar::UInt) => "uint",
+            Kind::Scalar(scalar) if scalar <= Scalar::Int => "int",
+            _ => return None,
+        };
+        let is_plain = matches!(program.kind_of(pointer), Kind::Pointer(_))
+            && program.constant(index).is_none()
+            && program.types.size_of(program[place].ty) > Some(0);
+        (is_plain && self.origins.of_pointer(pointer).is_at_start()).then_some((pointer, index, ty))
+    }
+
+    /// The arguments that tell a helper where `place` is.
+    fn address(&mut self, place: ExprId) -> Traced {
+        match self.counted_from_start(place) {
+            Some((pointer, index, _)) => {
+                let (base, index) = (self.pointer(pointer), self.value(index));
+                base.map(|base| format!("{base}, ({index})"))
+            }
+            None => self.place(place).map(|place| format!("&{place}")),
+        }
+    }
+
+    /// The same, evaluated in the steps so that they can be used twice.
+    fn kept_address(&mut self, place: ExprId) -> Traced {
+        if let Some((pointer, index, ty)) = self.counted_from_start(place) {
+            let base = self.pointer(pointer);
+            let mut base = self.spill(base, pointer);
+            let index = self.evaluated(index, ty, &mut base.steps);
+            return base.map(|base| format!("{base}, {index}"));
+        }
+        let (ty, mut traced) = (self.program[place].ty, self.address(place));
+        let address = self.named_temporary(|this, name| this.declare(ty, &format!("*{name}")));
+        traced.steps.push(format!("{address} = {}", traced.value));
+        Traced { value: address, ..traced }
     }
 
     /// The `p[i]` or `*p` that `place` is a member of.
@@ -107,11 +151,10 @@ impl Emitter<'_> {
 
     pub(super) fn load(&mut self, place: ExprId) -> Option<String> {
         let target = self.target(place)?;
-        let traced = self.place(target.place);
+        let traced = self.address(target.place);
         let reached = self.reach_target(target.place, place, Mode::Read);
         let load = self.loading_function(&reached);
-        let call =
-            format!("{load}(&{}, {})", traced.value, reached.guard.arguments(&traced.bounds));
+        let call = format!("{load}({}, {})", traced.value, reached.guard.arguments(&traced.bounds));
         Some(self.select(place, &target, sequence(traced.steps, call)))
     }
 
@@ -125,7 +168,7 @@ impl Emitter<'_> {
             return Some(self.text.take(self.program[expr].tokens));
         };
         let mut stored = self.text.take(self.program[value].tokens);
-        let mut traced = self.place(target.place);
+        let mut traced = self.address(target.place);
         // Compilers evaluate the right side first, and programs come to depend on that.
         if !traced.steps.is_empty() {
             let temporary = self.temporary(self.program[expr].ty);
@@ -135,7 +178,7 @@ impl Emitter<'_> {
         let reached = self.reach_target(target.place, place, Mode::Write);
         let store = self.storing_function(&reached, target.lanes.as_deref());
         let call = format!(
-            "{store}({stored}, &{}, {})",
+            "{store}({stored}, {}, {})",
             traced.value,
             reached.guard.arguments(&traced.bounds)
         );
@@ -158,18 +201,16 @@ impl Emitter<'_> {
             }
             _ => return None,
         };
-        let traced = self.place(target.place);
+        let Traced { steps: finding, value: address, bounds } = self.kept_address(target.place);
         let part = self.select(place, &target, copy.clone());
-        let address = self.named_temporary(|this, name| this.declare(ty, &format!("*{name}")));
         // The store repeats the load's checks under the same numbers, so a fault is noted once.
         let reached = self.reach_target(target.place, place, Mode::ReadWrite);
         let (load, store) = (
             self.loading_function(&reached),
             self.storing_function(&reached, target.lanes.as_deref()),
         );
-        let rest = reached.guard.arguments(&traced.bounds);
-        steps.extend(traced.steps);
-        steps.push(format!("{address} = &{}", traced.value));
+        let rest = reached.guard.arguments(&bounds);
+        steps.extend(finding);
         steps.push(format!("{copy} = {load}({address}, {rest})"));
         steps.push(format!("{result} = ({before}{part}{after})"));
         steps.push(format!("{store}({part}, {address}, {rest})"));
@@ -247,11 +288,12 @@ impl Emitter<'_> {
                 self.piece_size(reached.ty),
             );
         }
-        let opening = reached.guard.opening("sizeof *p");
+        let (parameters, opening) =
+            (reached.guard.parameters(), reached.guard.opening("sizeof *p"));
         self.helpers.define(
             "load",
             format!(
-                "{types}{slow_way}__CLSAN_HOT {NAME}_t {NAME}({pointer}, {PARAMETERS}) {{
+                "{types}{slow_way}__CLSAN_HOT {NAME}_t {NAME}({pointer}, {parameters}) {{
 {opening} return *p;
     return {otherwise};
 }}
@@ -300,11 +342,12 @@ impl Emitter<'_> {
                 self.piece_size(reached.ty),
             );
         }
-        let opening = reached.guard.opening("sizeof *p");
+        let (parameters, opening) =
+            (reached.guard.parameters(), reached.guard.opening("sizeof *p"));
         self.helpers.define(
             "store",
             format!(
-                "{types}{slow_way}__CLSAN_HOT {value} {NAME}({value} value, {pointer}, {PARAMETERS}) {{
+                "{types}{slow_way}__CLSAN_HOT {value} {NAME}({value} value, {pointer}, {parameters}) {{
 {opening} {{ {assignments} }}
 {otherwise}    return value;
 }}

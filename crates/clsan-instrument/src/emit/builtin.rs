@@ -92,6 +92,7 @@ impl Emitter<'_> {
             size,
             alignment,
             element: self.pointee_of(pointer).and_then(|pointee| self.element(pointee)),
+            index: None,
         })
     }
 

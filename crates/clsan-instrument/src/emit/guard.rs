@@ -21,6 +21,8 @@ pub(super) struct Site {
     pub size: Option<u64>,
     pub alignment: u64,
     pub element: Option<Element>,
+    /// The type of the index, if the access is `p[index]` with `p` at the start of its object.
+    pub index: Option<&'static str>,
 }
 
 /// The means to check one site.
@@ -28,12 +30,15 @@ pub(super) struct Guard {
     /// The first of its checks.
     pub check: usize,
     /// `bool admit(at, size, bounds, check, state)`: whether the access may go ahead as written.
+    /// With an `index`, it takes that first.
     pub admit: String,
     /// `bounds settle(at, size, bounds, state)`, if the object may have been guessed wrongly.
     pub settle: Option<String>,
     /// The alignment that is tested at run time; 1 if there is no doubt of it.
     pub alignment: u64,
     pub space: Space,
+    /// As in the [`Site`]. A helper then takes `index` after `p`.
+    pub index: Option<&'static str>,
 }
 
 impl Guard {
@@ -44,12 +49,19 @@ impl Guard {
             .settle
             .as_ref()
             .map(|settle| format!("    bounds = {settle}(at, {size}, bounds, state);\n"));
+        let (step, index) =
+            if self.index.is_some() { ("    p += index;\n", "index, ") } else { ("", "") };
         format!(
-            "    size_t at = __clsan_at_{}(p);\n{}    if ({}(at, {size}, bounds, check, state))",
+            "{step}    size_t at = __clsan_at_{}(p);\n{}    if ({}({index}at, {size}, bounds, check, state))",
             self.space.name(),
             settle.unwrap_or_default(),
             self.admit,
         )
+    }
+
+    /// The parameters of such a helper after `p`.
+    pub fn parameters(&self) -> String {
+        self.index.map(|ty| format!("{ty} index, ")).unwrap_or_default() + PARAMETERS
     }
 
     /// The arguments that end a call of such a helper.
@@ -97,7 +109,10 @@ impl Emitter<'_> {
             (
                 true,
                 CheckKind::Outside,
-                "!__clsan_fits(at, size, bounds)".to_owned(),
+                match site.index {
+                    Some(ty) => format!("!__clsan_has_{ty}_element(index, size, bounds)"),
+                    None => "!__clsan_fits(at, size, bounds)".to_owned(),
+                },
                 "__clsan_contain($check, at, bounds, state); return false;".to_owned(),
             ),
             (
@@ -149,8 +164,9 @@ impl Emitter<'_> {
             let then = runtime::fill(&then, &[("check", &format!("check + {index}"))]);
             body += &format!("    if (__CLSAN_UNLIKELY({fails})) {{ {then} }}\n");
         }
+        let index = site.index.map(|ty| format!("{ty} index, ")).unwrap_or_default();
         let admit = format!(
-            "__CLSAN_HOT bool {NAME}(size_t at, size_t size, {PARAMETERS}) {{\n{body}    return true;\n}}\n"
+            "__CLSAN_HOT bool {NAME}({index}size_t at, size_t size, {PARAMETERS}) {{\n{body}    return true;\n}}\n"
         );
         let admit = self.helpers.define("admit", admit);
         Guard {
@@ -159,6 +175,7 @@ impl Emitter<'_> {
             settle: is_searched.then(|| self.settling_function(origin)),
             alignment,
             space,
+            index: site.index,
         }
     }
 

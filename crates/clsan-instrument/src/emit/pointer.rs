@@ -25,7 +25,7 @@ impl Traced {
         Self { steps: Vec::new(), value, bounds }
     }
 
-    fn map(self, change: impl FnOnce(String) -> String) -> Self {
+    pub fn map(self, change: impl FnOnce(String) -> String) -> Self {
         Self { value: change(self.value), ..self }
     }
 

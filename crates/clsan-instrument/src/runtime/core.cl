@@ -75,6 +75,17 @@ __CLSAN_HOT bool __clsan_fits(size_t at, size_t size, __clsan_bounds bounds) {
     return __clsan_within(at - bounds.base, size, bounds.size);
 }
 
+// The same for an element counted from the object's start. A GPU's registers have 32 bits.
+__CLSAN_HOT bool __clsan_has_int_element(int index, size_t size, __clsan_bounds bounds) {
+    size_t count = bounds.size / size;
+    return (uint)index < (count >> 31 ? 1u << 31 : (uint)count);
+}
+
+__CLSAN_HOT bool __clsan_has_uint_element(uint index, size_t size, __clsan_bounds bounds) {
+    ulong count = bounds.size / size;
+    return (index < (uint)count) | (count >> 32 != 0);
+}
+
 // Notes a failed check. The first time, its details go to the slot that it shares with every 32nd
 // check, unless another holds that: only an error may take a slot from a warning.
 __CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_error, __clsan_state *state) {
