@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use clsan_instrument::instrument;
+use clsan_instrument::{Check, CheckKind, instrument};
 use clsan_judge::{
-    ORDINARY, Unit, WARY, case_files, cases_in, judge_all, judge_twin, parse_cleanly, parse_units,
-    twin_of,
+    ORDINARY, Unit, WARY, case_files, cases_in, describe, judge_all, judge_twin, parse_cleanly,
+    parse_units, random_sites, twin_of, twin_without,
 };
 
 /// Marks a line that must be named as unchecked. No other line may be.
@@ -71,12 +71,63 @@ fn marked_lines_are_checked_or_named_as_unchecked() {
 }
 
 #[test]
+fn proved_sites_lose_their_checks_and_no_others_do() {
+    judge_all(&cases_in("tests/constructs"), |unit| {
+        let units = std::slice::from_ref(unit);
+        let program = parse_units(units)?;
+        (0..6).try_for_each(|seed| {
+            let (options, proved) =
+                ([ORDINARY, WARY][seed / 2 % 2], random_sites(&program, seed as u64));
+            let (full, twin) =
+                (twin_of(&program, options)?, twin_without(&program, options, &proved)?);
+            let spans = Vec::from_iter(
+                proved.iter().map(|site| program.tokens.span(site.tokens(&program))),
+            );
+            let is_access = |check: &&Check| check.kind != CheckKind::LoopCutShort;
+            let is_kept = |old: &Check| {
+                twin.checks.iter().any(|new| (new.span, new.kind) == (old.span, old.kind))
+            };
+            match full
+                .checks
+                .iter()
+                .filter(is_access)
+                .find(|old| is_kept(old) == spans.contains(&old.span))
+            {
+                Some(check) => {
+                    Err(describe(&program.tokens, check.span, &format!("wrong with seed {seed}")))
+                }
+                None => judge_twin(units, &twin),
+            }
+        })
+    });
+}
+
+#[test]
 fn the_same_input_gives_the_same_text() {
     judge_all(&cases_in("tests/constructs"), |unit| {
         let text =
             || Ok::<_, String>(twin_of(&parse_units(std::slice::from_ref(unit))?, WARY)?.sources);
         if text()? == text()? { Ok(()) } else { Err("two runs differ".into()) }
     });
+}
+
+#[test]
+fn only_loops_that_a_work_item_runs_alone_get_two_versions() {
+    let versions = |body: &str| {
+        let source = format!(
+            "void meet(void) {{ barrier(CLK_LOCAL_MEM_FENCE); }}
+             kernel void k(global int *p, global volatile int *v, int n) {{ int s = 0; {body} }}"
+        );
+        let program = parse_cleanly(&[Unit::new(source, "-cl-std=CL2.0")]).unwrap();
+        twin_of(&program, ORDINARY).unwrap().sources[0].matches("123456").count()
+    };
+    let each = "for (int i = 0; i < n; i++)";
+    assert_eq!(versions(&format!("{each} p[i] = 123456;")), 2);
+    assert_eq!(versions(&format!("{each} s += p[p[i]] * 123456;")), 2);
+    assert_eq!(versions(&format!("{each} {each} {each} p[i] = 123456;")), 2);
+    for other in ["meet();", "s += sub_group_reduce_add(i);", "v[0] = 1;", "static global int c;"] {
+        assert_eq!(versions(&format!("{each} {{ p[i] = 123456; {other} }}")), 1, "{other}");
+    }
 }
 
 #[test]

@@ -15,7 +15,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clsan_instrument::Options;
 use clsan_judge::packages::{DARKTABLE, HASHCAT, PIGLIT, Package};
-use clsan_judge::{ORDINARY, Unit, WARY, case_files, judge_twin, parse_cleanly, twin_of};
+use clsan_judge::{
+    ORDINARY, Unit, WARY, case_files, judge_twin, parse_cleanly, random_sites, twin_without,
+};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 static JUDGED: AtomicUsize = AtomicUsize::new(0);
@@ -58,7 +60,11 @@ fn trials(package: Package, most: usize) -> impl Iterator<Item = Trial> {
 fn judge_twins(units: &[Unit], kinds: &[Options]) -> Result<(), String> {
     let program = parse_cleanly(units)?;
     kinds.iter().try_for_each(|&options| {
-        let twin = twin_of(&program, options)?;
+        // The seed differs from file to file, and a third of them have no site proved.
+        let seed = (units[0].source.len() + usize::from(options.is_wary)) as u64;
+        let proved =
+            if seed.is_multiple_of(3) { Default::default() } else { random_sites(&program, seed) };
+        let twin = twin_without(&program, options, &proved)?;
         if let Some(folder) = std::env::var_os("CLSAN_CORPUS_KEEP") {
             let path = Path::new(&folder).join(Path::new(&units[0].name).file_name().unwrap());
             std::fs::write(path, &twin.sources[0]).map_err(|error| error.to_string())?;

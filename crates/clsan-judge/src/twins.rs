@@ -1,9 +1,10 @@
 //! Has clang compile twins.
 
-use clsan_instrument::{Options, Twin, instrument};
+use clsan_analysis::{Reach, sites};
+use clsan_instrument::{Options, Sites, Twin, instrument};
 use clsan_lang::Program;
 
-use crate::{Unit, describe};
+use crate::{Random, Unit, describe};
 
 pub const ORDINARY: Options =
     Options { is_wary: false, has_description_buffer: false, has_alarm: true };
@@ -19,8 +20,20 @@ const STRICTNESS: [&str; 7] = [
 
 /// The twin of all the program's kernels.
 pub fn twin_of(program: &Program, options: Options) -> Result<Twin, String> {
+    twin_without(program, options, &Sites::default())
+}
+
+/// About half the sites of all the program's kernels, or for an odd seed most of them.
+pub fn random_sites(program: &Program, seed: u64) -> Sites {
+    let reach = Reach::of(program, &Vec::from_iter(program.kernels()));
+    let (mut random, odds) = (Random(seed), if seed.is_multiple_of(2) { 2 } else { 8 });
+    sites(program, &reach).into_iter().filter(|_| !random.one_in(odds)).collect()
+}
+
+/// The twin of all the program's kernels, as if some sites had been proved.
+pub fn twin_without(program: &Program, options: Options, proved: &Sites) -> Result<Twin, String> {
     let kernels: Vec<_> = program.kernels().collect();
-    instrument(program, &kernels, options, &Default::default())
+    instrument(program, &kernels, options, proved)
         .map_err(|refusal| describe(&program.tokens, refusal.span, &refusal.reason))
 }
 

@@ -92,7 +92,10 @@ impl Emitter<'_> {
         };
         let is_plain = matches!(program.kind_of(pointer), Kind::Pointer(_))
             && program.constant(index).is_none()
-            && program.types.size_of(program[place].ty) > Some(0);
+            && program
+                .types
+                .size_of(program[place].ty)
+                .is_some_and(|size| (1..1 << 31).contains(&size));
         (is_plain && self.origins.of_pointer(pointer).is_at_start()).then_some((pointer, index, ty))
     }
 

@@ -104,17 +104,22 @@ impl Emitter<'_> {
         let is_searched = origin.is_searched || origin.may_be_external();
         let alignment = if origin.alignment < site.alignment { site.alignment } else { 1 };
         let error = "__clsan_error($check, at, bounds, state);";
+        let (is_outside, contain) = match site.index {
+            Some(ty) => (
+                format!("!__clsan_has_{ty}_element(index, size, bounds)"),
+                format!(
+                    "__clsan_contain_element($check, index, {}, at, size, bounds, state);",
+                    ty == "int"
+                ),
+            ),
+            None => (
+                "!__clsan_fits(at, size, bounds)".into(),
+                "__clsan_contain($check, at, bounds, state);".into(),
+            ),
+        };
         // Each step: whether it is needed, what it finds, when it fails, and what happens then.
         let steps = [
-            (
-                true,
-                CheckKind::Outside,
-                match site.index {
-                    Some(ty) => format!("!__clsan_has_{ty}_element(index, size, bounds)"),
-                    None => "!__clsan_fits(at, size, bounds)".to_owned(),
-                },
-                "__clsan_contain($check, at, bounds, state); return false;".to_owned(),
-            ),
+            (true, CheckKind::Outside, is_outside, format!("{contain} return false;")),
             (
                 is_searched,
                 CheckKind::UnknownPointer,

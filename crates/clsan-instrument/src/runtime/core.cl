@@ -37,6 +37,12 @@ typedef struct {
 typedef struct {
     long offset;
     uint check, object;
+#if __CLSAN_FEW_CHECKS
+    // Stands for the offset unless `stride` is zero, in half the registers. What a check sets to
+    // a constant takes none, as details start undefined.
+    uint index, stride;
+    bool is_signed;
+#endif
 } __clsan_detail;
 
 typedef struct {
@@ -49,7 +55,8 @@ typedef struct {
     uint slots_in_use, slots_of_errors;
     // Zero until an access is contained; then it grows until loops are cut short.
     uint spent;
-    // Written only when a check fails for the first time.
+    // Written only when a check fails for the first time. With few checks these are registers too:
+    // in memory they would stop NVIDIA's driver 580 from keeping small private arrays out of it.
     __clsan_detail *details;
 #if __CLSAN_LISTED_OBJECTS
     __clsan_bounds objects[__CLSAN_LISTED_OBJECTS];
@@ -86,9 +93,10 @@ __CLSAN_HOT bool __clsan_has_uint_element(uint index, size_t size, __clsan_bound
     return (index < (uint)count) | (count >> 32 != 0);
 }
 
-// Notes a failed check. The first time, its details go to the slot that it shares with every 32nd
-// check, unless another holds that: only an error may take a slot from a warning.
-__CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_error, __clsan_state *state) {
+// Marks a check as failed, and tells whether its details are wanted. They are the first time, in the
+// slot that it shares with every 32nd check, unless another holds that: only an error may take a
+// slot from a warning.
+__CLSAN_HOT bool __clsan_mark(uint check, bool is_error, __clsan_state *state) {
     uint bit = 1u << (check % 32);
 #if __CLSAN_MASK_WORDS == 1
     uint held = state->failed.words[0];
@@ -97,14 +105,22 @@ __CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_erro
     state->slots_in_use |= bit;
     if (is_error) state->slots_of_errors |= bit;
 #endif
-    if (!(held & bit)) {
-        // Volatile keeps this behind the branch; as selects it would slow every passing check.
-        volatile __clsan_detail *detail = state->details + check % 32;
-        detail->offset = offset;
-        detail->check = check;
-        detail->object = object;
-    }
     state->failed.words[check / 32] |= bit;
+    return !(held & bit);
+}
+
+__CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_error, __clsan_state *state) {
+    if (!__clsan_mark(check, is_error, state)) return;
+#if __CLSAN_FEW_CHECKS
+    __clsan_detail *detail = state->details + check;
+    detail->stride = 0;
+#else
+    // Volatile keeps this behind the branch, and many details out of the registers.
+    volatile __clsan_detail *detail = state->details + check % 32;
+#endif
+    detail->offset = offset;
+    detail->check = check;
+    detail->object = object;
 }
 
 __CLSAN_HOT bool __clsan_has_failed(const __clsan_state *state) {
@@ -127,6 +143,23 @@ __CLSAN_HOT void __clsan_spend(uint amount, __clsan_state *state) {
 __CLSAN_HOT void __clsan_contain(uint check, size_t at, __clsan_bounds bounds, __clsan_state *state) {
     __clsan_error(check, at, bounds, state);
     __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
+}
+
+__CLSAN_HOT void __clsan_contain_element(uint check, uint index, bool is_signed, size_t at, size_t size,
+                                         __clsan_bounds bounds, __clsan_state *state) {
+#if __CLSAN_FEW_CHECKS
+    if (__clsan_mark(check, true, state)) {
+        __clsan_detail *detail = state->details + check;
+        detail->check = check;
+        detail->object = bounds.object;
+        detail->index = index;
+        detail->stride = size;
+        detail->is_signed = is_signed;
+    }
+    __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
+#else
+    __clsan_contain(check, at, bounds, state);
+#endif
 }
 
 // Whether an atomic that failed its checks can be made all the same. If it is merely misaligned

@@ -7,8 +7,7 @@ typedef struct {
 } __clsan_summary;
 
 __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, const __clsan_summary *summary,
-                                    const __clsan_detail *details) {
-    __clsan_detail detail = details[check % 32];
+                                    __clsan_detail detail) {
     uint is_detailed = detail.check == check;
     __global volatile uint *tally = log + __CLSAN_LOG_TALLIES + 3 * check;
     bool is_first = tally[0] < 0x80000000u && atomic_inc(&tally[0]) == 0;
@@ -31,14 +30,29 @@ __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, con
     for (uint k = 0; k < 12; k++) record[6 + k] = summary->ids[k];
 }
 
+#if __CLSAN_FEW_CHECKS
+// The details move up in turn, since an index that is not constant would put them in memory.
+__CLSAN_HOT void __clsan_log_all(__global uint *log, const __clsan_summary *summary, __clsan_detail *details) {
+#pragma unroll 1
+    for (uint check = 0, bits = summary->failed.words[0]; bits; check++, bits >>= 1) {
+        if (bits & 1) {
+            __clsan_detail detail = details[0];
+            if (detail.stride) detail.offset = (detail.is_signed ? (long)(int)detail.index : (long)detail.index) * detail.stride;
+            __clsan_log_check(log, check, summary, detail);
+        }
+        __CLSAN_MOVE_UP(details)
+    }
+}
+#else
 __CLSAN_COLD void __clsan_log_all(__global uint *log, const __clsan_summary *summary, const __clsan_detail *details) {
 #pragma unroll 1
     for (uint word = 0; word < __CLSAN_MASK_WORDS; word++) {
         for (uint check = 32 * word, bits = summary->failed.words[word]; bits; check++, bits >>= 1) {
-            if (bits & 1) __clsan_log_check(log, check, summary, details);
+            if (bits & 1) __clsan_log_check(log, check, summary, details[check % 32]);
         }
     }
 }
+#endif
 
 #define __CLSAN_IDS(d) \
     (uint)get_global_id(d), (uint)((ulong)get_global_id(d) >> 32), (uint)get_local_id(d), (uint)get_group_id(d)

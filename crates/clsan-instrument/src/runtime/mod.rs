@@ -17,6 +17,9 @@ const ROUNDS_AFTER_FAULT: u32 = 1 << 22;
 /// What each contained access costs of those, so that a loop that keeps faulting ends sooner.
 const ROUNDS_PER_FAULT: u32 = 1 << 8;
 
+/// Up to this many checks keep their details in registers.
+const FEW_CHECKS: u32 = 8;
+
 pub(crate) struct Features {
     pub pointer_size: u64,
     pub has_members: bool,
@@ -32,6 +35,7 @@ pub(crate) fn core(features: &Features) -> String {
         ("LISTED_OBJECTS", features.listed_objects as u32),
         ("MASK_WORDS", features.log.checks.div_ceil(32).max(1)),
         ("DETAIL_SLOTS", features.log.checks.clamp(1, 32)),
+        ("FEW_CHECKS", (features.log.checks <= FEW_CHECKS).into()),
         ("ROUNDS_AFTER_FAULT", ROUNDS_AFTER_FAULT),
         ("ROUNDS_PER_FAULT", ROUNDS_PER_FAULT),
         ("READ_ONLY", object_word::READ_ONLY),
@@ -52,10 +56,13 @@ pub(crate) fn core(features: &Features) -> String {
     ];
     let defines =
         numbers.map(|(name, value)| format!("#define __CLSAN_{name} {value:#x}u\n")).concat();
+    let moves: String = (1..features.log.checks.min(FEW_CHECKS))
+        .map(|slot| format!(" all[{}] = all[{slot}];", slot - 1))
+        .collect();
     let size = if features.pointer_size == 4 { "uint" } else { "ulong" };
     // Kernel parameters cannot hold a `size_t`.
     format!(
-        "{defines}typedef {size} __clsan_size;\n\n{}\n{}",
+        "{defines}#define __CLSAN_MOVE_UP(all){moves}\ntypedef {size} __clsan_size;\n\n{}\n{}",
         include_str!("core.cl"),
         include_str!("log.cl")
     )
