@@ -1,7 +1,7 @@
 //! What the host tells a twin about one launch.
 //!
-//! The description is an array of 64-bit words. The first holds the launch's number; then come the
-//! words of each pointer and sampler parameter, in order.
+//! The description is an array of 64-bit words. The first holds the launch's number, one flag and
+//! zeros above that; then come the words of each pointer and sampler parameter, in order.
 
 use clsan_lang::{FunctionId, Kind, Program, Space};
 

@@ -356,6 +356,7 @@ impl Emitter<'_> {
             "__clsan_detail __clsan_details[__CLSAN_DETAIL_SLOTS]".to_owned(),
             "__clsan_state __clsan_own = {{{0}}}, *const __clsan = &__clsan_own".to_owned(),
             "__clsan->details = __clsan_details".to_owned(),
+            format!("__clsan->zero = {} >> 33", self.launch_word(0)),
         ];
         if self.runaways.values().any(|&runaway| runaway == Runaway::Together) {
             lines.push("__local volatile uint __clsan_group_stops".into());

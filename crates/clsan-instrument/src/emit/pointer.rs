@@ -105,7 +105,10 @@ impl Emitter<'_> {
                 if program.address_constant(expr) == Some(0)
                     && self.is_storable(program[expr].ty) =>
             {
-                Traced::new(format!("(({})0)", self.spell(program[expr].ty)), NO_OBJECT.into())
+                Traced::new(
+                    format!("__CLSAN_NULL({})", self.spell(program[expr].ty)),
+                    NO_OBJECT.into(),
+                )
             }
             ExprKind::Convert { operand, .. } if is_pointer(operand) => {
                 let mut traced = self.pointer(operand);
@@ -346,7 +349,14 @@ impl Emitter<'_> {
     /// this is the last chance to see whether it has left its object.
     pub(super) fn rewrite_stored(&mut self, expr: ExprId) {
         let is_pointer = matches!(self.program.kind_of(expr), Kind::Pointer(_));
-        if !is_pointer || !self.objects.has_searches || !self.is_storable(self.program[expr].ty) {
+        if !is_pointer || !self.is_storable(self.program[expr].ty) {
+            return self.rewrite(expr);
+        }
+        if self.program.address_constant(expr) == Some(0) {
+            let null = self.pointer(expr).into_value();
+            return self.replace(expr, null);
+        }
+        if !self.objects.has_searches {
             return self.rewrite(expr);
         }
         self.helpers.include(runtime::SEARCH);

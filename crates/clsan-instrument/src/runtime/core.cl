@@ -22,6 +22,13 @@
 #endif
 #define __CLSAN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+// Newer versions of LLVM drop a whole path that indexes a constant NULL, and its checks with it.
+#if __clang_major__ >= 13
+#define __CLSAN_NULL(type) ((type)((size_t)(type)0 + __clsan->zero))
+#else
+#define __CLSAN_NULL(type) ((type)0)
+#endif
+
 // The object that a pointer came from. For an image only `object` counts; for a sampler, `base`
 // holds its bits.
 typedef struct {
@@ -64,6 +71,8 @@ typedef struct {
     // A pointer was stored while outside its object.
     bool stored_stray;
     bool is_open_world;
+    // The compiler cannot tell that.
+    uint zero;
     __global const ulong *allocations;
     uint group_rounds;
     __local volatile uint *group_stops;
