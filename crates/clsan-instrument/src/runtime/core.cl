@@ -45,10 +45,10 @@ typedef struct {
     long offset;
     uint check, object;
 #if __CLSAN_FEW_CHECKS
-    // Stands for the offset unless `stride` is zero, in half the registers. What a check sets to
-    // a constant takes none, as details start undefined.
-    uint index, stride;
-    bool is_signed;
+    // Unless `stride` is zero, these stand for the offset; a negative one marks a signed index.
+    // What a check sets to a constant takes no register, as details start undefined.
+    uint index;
+    int stride;
 #endif
 } __clsan_detail;
 
@@ -126,9 +126,9 @@ __CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_erro
 #else
     // Volatile keeps this behind the branch, and many details out of the registers.
     volatile __clsan_detail *detail = state->details + check % 32;
+    detail->check = check;
 #endif
     detail->offset = offset;
-    detail->check = check;
     detail->object = object;
 }
 
@@ -159,11 +159,9 @@ __CLSAN_HOT void __clsan_contain_element(uint check, uint index, bool is_signed,
 #if __CLSAN_FEW_CHECKS
     if (__clsan_mark(check, true, state)) {
         __clsan_detail *detail = state->details + check;
-        detail->check = check;
         detail->object = bounds.object;
         detail->index = index;
-        detail->stride = size;
-        detail->is_signed = is_signed;
+        detail->stride = is_signed ? -(int)size : (int)size;
     }
     __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
 #else

@@ -31,16 +31,19 @@ __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, con
 }
 
 #if __CLSAN_FEW_CHECKS
-// The details move up in turn, since an index that is not constant would put them in memory.
-__CLSAN_HOT void __clsan_log_all(__global uint *log, const __clsan_summary *summary, __clsan_detail *details) {
+// Each slot is named, since an index that is not constant would put them all in memory.
+#define __CLSAN_PICK(slot) if (check == slot) detail = details[slot];
+
+__CLSAN_HOT void __clsan_log_all(__global uint *log, const __clsan_summary *summary, const __clsan_detail *details) {
 #pragma unroll 1
     for (uint check = 0, bits = summary->failed.words[0]; bits; check++, bits >>= 1) {
-        if (bits & 1) {
-            __clsan_detail detail = details[0];
-            if (detail.stride) detail.offset = (detail.is_signed ? (long)(int)detail.index : (long)detail.index) * detail.stride;
-            __clsan_log_check(log, check, summary, detail);
-        }
-        __CLSAN_MOVE_UP(details)
+        if (!(bits & 1)) continue;
+        __clsan_detail detail = {0};
+        __CLSAN_EACH_CHECK(__CLSAN_PICK)
+        detail.check = check;
+        if (detail.stride < 0) detail.offset = (long)(int)detail.index * -detail.stride;
+        if (detail.stride > 0) detail.offset = (long)detail.index * detail.stride;
+        __clsan_log_check(log, check, summary, detail);
     }
 }
 #else

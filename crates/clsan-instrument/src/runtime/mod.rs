@@ -56,13 +56,12 @@ pub(crate) fn core(features: &Features) -> String {
     ];
     let defines =
         numbers.map(|(name, value)| format!("#define __CLSAN_{name} {value:#x}u\n")).concat();
-    let moves: String = (1..features.log.checks.min(FEW_CHECKS))
-        .map(|slot| format!(" all[{}] = all[{slot}];", slot - 1))
-        .collect();
+    let each: String =
+        (0..features.log.checks.min(FEW_CHECKS)).map(|check| format!(" each({check})")).collect();
     let size = if features.pointer_size == 4 { "uint" } else { "ulong" };
     // Kernel parameters cannot hold a `size_t`.
     format!(
-        "{defines}#define __CLSAN_MOVE_UP(all){moves}\ntypedef {size} __clsan_size;\n\n{}\n{}",
+        "{defines}#define __CLSAN_EACH_CHECK(each){each}\ntypedef {size} __clsan_size;\n\n{}\n{}",
         include_str!("core.cl"),
         include_str!("log.cl")
     )
