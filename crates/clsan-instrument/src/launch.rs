@@ -129,7 +129,8 @@ impl Entry {
         is_open_world: bool,
         bindings: &[Binding],
     ) -> Vec<u64> {
-        let mut words = vec![u64::from(launch) | u64::from(is_open_world) << 32];
+        let mut words = Vec::with_capacity(1 + 2 * bindings.len());
+        words.push(u64::from(launch) | u64::from(is_open_world) << 32);
         for (parameter, binding) in self.parameters.iter().zip(bindings) {
             let both = match *binding {
                 Binding::Memory { size, offset, flags, .. } => {

@@ -56,7 +56,6 @@ impl Slot {
             |what: String| Box::new(unchecked(format!("the argument `{}` {what}", parameter.name)));
         let alone = |binding| (binding, Extent::Nowhere);
         let (handle, record) = match (&self.argument, parameter.kind) {
-            (_, ParameterKind::Value) => return Ok(alone(Binding::Value)),
             (&Argument::Empty(size), ParameterKind::Local) => {
                 let (size, flags) = (size as u64, Default::default());
                 return Ok(alone(Binding::Memory { size, offset: 0, address: None, flags }));
@@ -111,7 +110,9 @@ impl KernelSettings {
 
     pub fn set(&mut self, index: usize, argument: Argument) {
         self.version += 1;
-        self.arguments.resize(self.arguments.len().max(index + 1), None);
+        if self.arguments.len() <= index {
+            self.arguments.resize(index + 1, None);
+        }
         self.arguments[index] = Some(Slot { argument, version: self.version, facts: None });
     }
 
@@ -136,8 +137,12 @@ impl KernelSettings {
         self.exec_info.iter().map(live).collect()
     }
 
+    pub fn has_exec_info(&self) -> bool {
+        !self.exec_info.is_empty()
+    }
+
     pub fn lists_freed_pointers(&self) -> bool {
-        !self.exec_info.is_empty() && self.live_exec_info() != self.exec_info
+        self.has_exec_info() && self.live_exec_info() != self.exec_info
     }
 
     /// Whether the kernel was told that it may follow pointers to memory other than SVM allocations.
@@ -156,29 +161,38 @@ pub struct Bound {
     pub bindings: Arc<[Binding]>,
     pub extents: Vec<Extent>,
     pub has_freed_memory: bool,
-    version: Option<u64>,
+    /// Of the settings.
+    version: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    Nothing,
+    /// Only by-value arguments, which have been set after this version.
+    Values {
+        since: u64,
+    },
+    Anything,
 }
 
 impl Bound {
-    /// Returns whether anything may have changed.
     pub fn update(
         &mut self,
         api: Api,
         settings: &mut KernelSettings,
         parameters: &[Parameter],
-    ) -> Checked<bool> {
-        let may_be_gone =
-            |slot: &Slot| matches!(slot.argument, Argument::Pointer(..)) || slot.is_released();
-        if self.version == Some(settings.version)
-            && !settings.arguments.iter().flatten().any(may_be_gone)
-        {
-            return Ok(false);
-        }
-        self.version = None;
+    ) -> Checked<Change> {
+        // After a failure, every argument counts as new.
+        let since = std::mem::take(&mut self.version);
         if self.bindings.len() != parameters.len() {
             self.bindings = vec![Binding::Value; parameters.len()].into();
             self.extents = vec![Extent::Nowhere; parameters.len()];
         }
+        let mut change = match since {
+            0 => Change::Anything,
+            _ if since == settings.version => Change::Nothing,
+            _ => Change::Values { since },
+        };
         for (index, parameter) in parameters.iter().enumerate() {
             let Some(Some(slot)) = settings.arguments.get_mut(index) else {
                 let name = &parameter.name;
@@ -187,14 +201,22 @@ impl Bound {
                 ))
                 .into());
             };
+            let may_be_gone = matches!(slot.argument, Argument::Pointer(..)) || slot.is_released();
+            if parameter.kind == ParameterKind::Value || slot.version <= since && !may_be_gone {
+                continue;
+            }
             let (binding, extent) = slot.bind(api, parameter)?;
-            self.extents[index] = extent;
             if self.bindings[index] != binding {
-                Arc::make_mut(&mut self.bindings)[index] = binding;
+                (Arc::make_mut(&mut self.bindings)[index], change) = (binding, Change::Anything);
+            }
+            if self.extents[index] != extent {
+                (self.extents[index], change) = (extent, Change::Anything);
             }
         }
-        self.has_freed_memory = self.bindings.iter().any(|binding| binding.is_freed());
-        self.version = Some(settings.version);
-        Ok(true)
+        if change == Change::Anything {
+            self.has_freed_memory = self.bindings.iter().any(|binding| binding.is_freed());
+        }
+        self.version = settings.version;
+        Ok(change)
     }
 }

@@ -64,7 +64,11 @@ impl TwinKernel {
     pub fn holds_only_freed_pointers(&self, settings: &KernelSettings) -> bool {
         let was_given =
             |name| self.exec_info.iter().any(|(old, value)| *old == name && !value.is_empty());
-        settings.live_exec_info().iter().any(|(name, value)| value.is_empty() && was_given(*name))
+        !self.exec_info.is_empty()
+            && settings
+                .live_exec_info()
+                .iter()
+                .any(|(name, value)| value.is_empty() && was_given(*name))
     }
 
     pub fn replay(&mut self, api: Api, settings: &KernelSettings) -> Result<()> {
@@ -82,6 +86,9 @@ impl TwinKernel {
             }
         }
         self.version = settings.version;
+        if !settings.has_exec_info() {
+            return Ok(());
+        }
         let exec_info = settings.live_exec_info();
         if self.exec_info != exec_info {
             let mut given = exec_info.iter().filter(|(_, value)| !value.is_empty());

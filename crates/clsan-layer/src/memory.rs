@@ -21,7 +21,7 @@ pub struct Memory {
 }
 
 /// The memory behind an argument, to tell its alignment and whether two arguments share any.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Extent {
     /// No other argument can reach it.
     Nowhere,

@@ -7,7 +7,7 @@ use clsan_prove::Launch;
 
 use super::range::Shape;
 use super::twin::Twins;
-use crate::arguments::{Bound, KernelSettings};
+use crate::arguments::{Bound, Change, KernelSettings};
 use crate::build::{Build, Checked};
 use crate::proof::{self, Plan, Verdict};
 use crate::session::settings;
@@ -22,8 +22,9 @@ pub struct Placement {
     pub bound: Bound,
     pub verdict: Verdict,
     pub twins: Twins,
-    /// The latest launch, if `verdict` is about that.
     launch: Option<Launch>,
+    /// Whether `launch` and `verdict` are about what is in `bound`.
+    is_judged: bool,
 }
 
 impl Placement {
@@ -37,14 +38,15 @@ impl Placement {
             verdict: Verdict::Unproved("it has not been launched"),
             twins: Twins::default(),
             launch: None,
+            is_judged: false,
         })
     }
 
     /// Brings `bound` and `verdict` up to date, and returns whether the original kernel may run.
     pub fn judge(&mut self, given: &mut KernelSettings, shape: Shape) -> Checked<bool> {
         let (plan, device) = (&self.plan, self.build.device());
-        let last = self.launch.take();
-        let has_changed = self.bound.update(self.build.target.api, given, &plan.parameters)?;
+        let was_judged = std::mem::take(&mut self.is_judged);
+        let change = self.bound.update(self.build.target.api, given, &plan.parameters)?;
         let range = match shape.range(device.largest_group) {
             _ if !settings().proves => Err("proofs are turned off"),
             _ if self.is_shared => Err("the program has mutable program-scope variables"),
@@ -64,16 +66,18 @@ impl Placement {
             }
         };
 
-        let is_repeat = !has_changed && last.as_ref().is_some_and(|last| last.range == range);
-        let needs_arguments = has_changed || last.is_none();
-        let fresh = Launch { range, arguments: Vec::new(), may_overlap: false };
-        let launch = self.launch.insert(last.map_or(fresh, |last| Launch { range, ..last }));
-        if needs_arguments {
-            proof::set_arguments(launch, given, &self.bound, &plan.parameter_sizes, device);
+        let change = if was_judged { change } else { Change::Anything };
+        let empty = || Launch { range, arguments: Vec::new(), may_overlap: false };
+        let launch = self.launch.get_or_insert_with(empty);
+        let is_repeat = change == Change::Nothing && launch.range == range;
+        if !is_repeat {
+            launch.range = range;
+            proof::set_arguments(launch, change, given, &self.bound, &plan.parameter_sizes, device);
         }
         if !matches!(&self.verdict, Verdict::Known(known) if is_repeat || known.settles(launch)) {
             self.verdict = plan.judge(launch);
         }
+        self.is_judged = true;
         Ok(self.verdict.proof().is_some_and(|proof| proof.is_complete()))
     }
 }

@@ -35,7 +35,8 @@ pub struct Queue {
     finished: AtomicU64,
     events_to_come: AtomicU32,
     /// A thread takes a batch out while it calls the driver for it.
-    batches: Mutex<Vec<Batch>>,
+    #[allow(clippy::vec_box)]
+    batches: Mutex<Vec<Box<Batch>>>,
     /// Counts those too.
     unread: AtomicU32,
     /// A thread that finds the batches gone must not go on before they are read.
@@ -46,7 +47,7 @@ pub struct Queue {
 
 /// A place for one more launch.
 pub struct Turn {
-    pub batch: Batch,
+    pub batch: Box<Batch>,
     pub needs_event: bool,
 }
 
@@ -98,14 +99,15 @@ impl Queue {
                 && (needs_event || batch.events.is_empty())
         };
         let mut batches = self.batches.lock();
-        let open = batches.iter().rposition(fits).map(|index| batches.remove(index));
+        let open = batches.iter().rposition(|batch| fits(batch)).map(|index| batches.remove(index));
         let backlog = || batches.iter().filter(|batch| Arc::ptr_eq(&batch.built, built)).count();
         let is_behind = open.is_none() && (backlog() + 1).is_multiple_of(BACKLOG);
         drop(batches);
         if is_behind && !entry::is_in_callback() {
             self.collect();
         }
-        let batch = open.map_or_else(|| Batch::new(built, is_reported, takes_more), Ok)?;
+        let batch =
+            open.map_or_else(|| Batch::new(built, is_reported, takes_more).map(Box::new), Ok)?;
         Ok(Turn { needs_event: needs_event || !takes_more || batch.has_one_place_left(), batch })
     }
 
@@ -162,7 +164,9 @@ impl Queue {
         let lacks_event = |batch: &Batch| {
             batch.events.is_empty() && (finished + 1..=enqueued).contains(&batch.position)
         };
-        if self.is_released.load(SeqCst) || !self.batches.lock().iter().any(lacks_event) {
+        if self.is_released.load(SeqCst)
+            || !self.batches.lock().iter().any(|batch| lacks_event(batch))
+        {
             return;
         }
         let marker = entry::as_clsan(|| self.api.marker(self.handle)).map(Arc::new);
@@ -193,11 +197,11 @@ impl Queue {
         let _one_at_a_time = self.reading.lock();
         let finished = self.finished.load(SeqCst);
         let is_finished = |batch: &Batch| batch.position <= finished;
-        let may_have_ended = |batch: &mut Batch| {
+        let may_have_ended = |batch: &mut Box<Batch>| {
             is_finished(batch) || !batch.events.is_empty() || batch.lost.is_some()
         };
         let mut batches: Vec<_> = self.batches.lock().extract_if(.., may_have_ended).collect();
-        let has_ended = |batch: &mut Batch| batch.have_events_ended() || is_finished(batch);
+        let has_ended = |batch: &mut Box<Batch>| batch.have_events_ended() || is_finished(batch);
         let ended: Vec<_> = batches.extract_if(.., has_ended).collect();
         self.batches.lock().splice(0..0, batches);
         for batch in ended {

@@ -22,7 +22,7 @@ pub struct Twins {
     kernels: Vec<TwinKernel>,
     /// The most registers that a twin may use, once a launch has shown that it needs a limit.
     register_limit: Option<u32>,
-    latest: Option<Choice>,
+    latest: Option<Box<Choice>>,
 }
 
 /// A twin, and all that it was chosen by.
@@ -35,11 +35,11 @@ struct Choice {
 
 impl Placement {
     /// The choice is the caller's until it puts it back.
-    fn choose(&mut self, name: &str) -> Checked<Choice> {
+    fn choose(&mut self, name: &str) -> Checked<Box<Choice>> {
         let (proof, bindings) = (self.verdict.proof(), &self.bound.bindings);
         let has_same_proof =
             |latest: &Choice| latest.proof.as_ref().map(Arc::as_ptr) == proof.map(Arc::as_ptr);
-        let left_out = match self.twins.latest.take().filter(has_same_proof) {
+        let left_out = match self.twins.latest.take().filter(|latest| has_same_proof(latest)) {
             Some(latest) if Arc::ptr_eq(&latest.bindings, bindings) => return Ok(latest),
             Some(latest) => latest.key.left_out,
             None => self.plan.left_out(proof.map(|proof| &**proof)),
@@ -54,7 +54,7 @@ impl Placement {
         key.is_wary |= plain.entries[entry_named(&plain.entries, name)?].needs_wary_twin(bindings);
         key.register_limit = self.twins.register_limit;
         let built = self.build.built_twin(&key, &self.plan)?;
-        Ok(Choice { proof: proof.cloned(), bindings: bindings.clone(), key, built })
+        Ok(Box::new(Choice { proof: proof.cloned(), bindings: bindings.clone(), key, built }))
     }
 }
 

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use clsan_prove::{Argument, Launch, Proof};
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::describe::{is_covered, is_instance};
 
@@ -36,8 +36,9 @@ enum Role {
 }
 
 pub struct Proofs {
-    /// The newest first, each with its [`Self::fingerprint`].
-    known: VecDeque<(u64, Arc<Known>)>,
+    /// The newest first.
+    known: VecDeque<Arc<Known>>,
+    by_fingerprint: FxHashMap<u64, Vec<Arc<Known>>>,
     roles: Vec<Role>,
 }
 
@@ -49,7 +50,11 @@ fn proves_as_much(one: &Proof, other: &Proof) -> bool {
 
 impl Proofs {
     pub fn new(parameters: usize) -> Self {
-        Self { known: VecDeque::new(), roles: vec![Role::Untried; parameters] }
+        Self {
+            known: VecDeque::new(),
+            by_fingerprint: FxHashMap::default(),
+            roles: vec![Role::Untried; parameters],
+        }
     }
 
     /// Leaves out whatever may differ between a launch and a pattern that covers it.
@@ -65,8 +70,7 @@ impl Proofs {
     }
 
     fn candidates(&self, launch: &Launch) -> impl Iterator<Item = &Arc<Known>> {
-        let wanted = Self::fingerprint(&self.roles, launch);
-        self.known.iter().filter(move |entry| entry.0 == wanted).map(|(_, known)| known)
+        self.by_fingerprint.get(&Self::fingerprint(&self.roles, launch)).into_iter().flatten()
     }
 
     pub fn settling(&self, launch: &Launch) -> Option<Arc<Known>> {
@@ -99,7 +103,7 @@ impl Proofs {
             }
         }
 
-        let last = self.known.front().map(|(_, known)| known.clone());
+        let last = self.known.front().cloned();
         // A change that brought new doubts may be undone by the next launch.
         let baseline = last.as_ref().filter(|last| proves_as_much(&proof, &last.proof));
         for (index, earlier) in
@@ -125,9 +129,12 @@ impl Proofs {
         let shared = last.map(|last| last.proof.clone()).filter(is_same);
         let known = Arc::new(Known { pattern, proof: shared.unwrap_or_else(|| proof.into()) });
         self.known.truncate(KEPT - 1);
-        self.known.push_front((0, known.clone()));
-        for (fingerprint, known) in &mut self.known {
-            *fingerprint = Self::fingerprint(&self.roles, &known.pattern);
+        self.known.push_front(known.clone());
+        // The roles may have changed.
+        self.by_fingerprint.clear();
+        for known in &self.known {
+            let fingerprint = Self::fingerprint(&self.roles, &known.pattern);
+            self.by_fingerprint.entry(fingerprint).or_default().push(known.clone());
         }
         known
     }

@@ -3,16 +3,17 @@
 use clsan_instrument::Binding;
 use clsan_prove::{Argument, Launch, Memory};
 
-use crate::arguments::{self, Bound, KernelSettings};
+use crate::arguments::{self, Bound, Change, KernelSettings};
 use crate::build::Device;
 use crate::memory::Extent;
 
 /// No built-in type needs more, and equal descriptions share a proof.
 const ENOUGH_ALIGNMENT: u64 = 128;
 
-/// `sizes` are those of the kernel's parameters.
+/// Brings the arguments up to date. `sizes` are those of the kernel's parameters.
 pub fn set_arguments(
     launch: &mut Launch,
+    change: Change,
     settings: &KernelSettings,
     Bound { bindings, extents, .. }: &Bound,
     sizes: &[Option<u64>],
@@ -46,9 +47,21 @@ pub fn set_arguments(
             _ => Argument::Unknown,
         },
     };
-    launch.arguments.clear();
-    launch.arguments.extend(bindings.iter().enumerate().map(argument));
-    launch.may_overlap = Extent::any_overlap(extents);
+    match change {
+        Change::Nothing => {}
+        Change::Values { since } => {
+            for (index, slot) in settings.arguments.iter().enumerate().take(bindings.len()) {
+                if slot.as_ref().is_some_and(|slot| slot.version > since) {
+                    launch.arguments[index] = argument((index, &bindings[index]));
+                }
+            }
+        }
+        Change::Anything => {
+            launch.arguments.clear();
+            launch.arguments.extend(bindings.iter().enumerate().map(argument));
+            launch.may_overlap = Extent::any_overlap(extents);
+        }
+    }
 }
 
 /// Whether `launch` is `pattern`, apart from the values that are unknown there.
@@ -75,7 +88,11 @@ pub fn is_covered(launch: &Launch, pattern: &Launch) -> bool {
         })
 }
 
-fn agrees(launch: &Launch, pattern: &Launch, will_do: fn(&Argument, &Argument) -> bool) -> bool {
+fn agrees(
+    launch: &Launch,
+    pattern: &Launch,
+    will_do: impl Fn(&Argument, &Argument) -> bool,
+) -> bool {
     let mut pairs = launch.arguments.iter().zip(&pattern.arguments);
     launch.range == pattern.range
         && pairs.all(|(given, known)| will_do(given, known) || given == known)
