@@ -9,7 +9,7 @@ use parking_lot::ReentrantMutex;
 
 use crate::arguments::{Argument, KernelSettings};
 use crate::build::{BuiltTwin, Program};
-use crate::launch::Placement;
+use crate::launch::{Placement, Queue};
 use crate::registry::Registry;
 
 pub static KERNELS: Registry<Kernel> = Registry::new();
@@ -28,11 +28,13 @@ pub struct KernelState {
     pub settings: KernelSettings,
     /// One for each device that it was launched on.
     pub placements: Vec<Placement>,
+    /// That of its last launch, which saves looking it up.
+    pub queue: Option<Arc<Queue>>,
 }
 
 impl Kernel {
     pub fn new(name: String, program: Option<Arc<Program>>, settings: KernelSettings) -> Arc<Self> {
-        let state = RefCell::new(KernelState { settings, placements: Vec::new() }).into();
+        let state = RefCell::new(KernelState { settings, ..KernelState::default() }).into();
         Arc::new(Self { name, program, state })
     }
 }

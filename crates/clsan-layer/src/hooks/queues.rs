@@ -5,8 +5,7 @@ use opencl_sys as cl;
 
 use super::{Raw, Status, adopted};
 use crate::entry::Next;
-use crate::launch::logs::{self, OPEN_GATES};
-use crate::launch::{QUEUES, Queue};
+use crate::launch::{QUEUES, Queue, logs};
 
 pub unsafe fn list_devices(
     next: &Next<Status>,
@@ -87,14 +86,14 @@ pub unsafe fn query_event(next: &Next<Status>, event: Raw, name: u32, value: Raw
 
 pub unsafe fn create_gate(next: &Next<Raw>) -> Raw {
     let event = next.call();
-    OPEN_GATES.lock().extend((!event.is_null()).then(|| Handle::new(event)));
+    logs::change_gates(|gates| gates.extend((!event.is_null()).then(|| Handle::new(event))));
     event
 }
 
 pub unsafe fn open_gate(next: &Next<Status>, event: Raw) -> Status {
     let status = next.call();
     if status == cl::CL_SUCCESS {
-        OPEN_GATES.lock().retain(|&gate| gate != Handle::new(event));
+        logs::change_gates(|gates| gates.retain(|&gate| gate != Handle::new(event)));
     }
     status
 }

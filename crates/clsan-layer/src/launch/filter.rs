@@ -27,7 +27,10 @@ pub fn chooses(kernel: &str) -> bool {
     if !may_choose_any() || matches(skipped) || !(wanted.is_empty() || matches(wanted)) {
         return false;
     }
-    let position =
-        MATCHING_LAUNCHES.fetch_add(1, Ordering::Relaxed).checked_sub(settings().launch_skip);
-    position.is_some_and(|position| settings().launch_count.is_none_or(|count| position < count))
+    let (skip, count) = (settings().launch_skip, settings().launch_count);
+    if (skip, count) == (0, None) {
+        return true;
+    }
+    let position = MATCHING_LAUNCHES.fetch_add(1, Ordering::Relaxed).checked_sub(skip);
+    position.is_some_and(|position| count.is_none_or(|count| position < count))
 }

@@ -20,7 +20,8 @@ const WAIT_AT_EXIT: Duration = Duration::from_secs(30);
 /// The queues that may have unread logs.
 static LISTED: Mutex<Vec<Arc<Queue>>> = Mutex::new(Vec::new());
 /// User events that have no status yet. A launch may wait for one of them for ever.
-pub static OPEN_GATES: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
+static OPEN_GATES: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
+static HAS_OPEN_GATES: AtomicBool = AtomicBool::new(false);
 /// A forked child has a copy of the launches, but no driver threads.
 static IS_OWNER: AtomicBool = AtomicBool::new(false);
 
@@ -29,7 +30,13 @@ pub fn is_owner() -> bool {
 }
 
 pub fn has_open_gates() -> bool {
-    !OPEN_GATES.lock().is_empty()
+    HAS_OPEN_GATES.load(SeqCst)
+}
+
+pub fn change_gates(change: impl FnOnce(&mut Vec<Handle>)) {
+    let mut gates = OPEN_GATES.lock();
+    change(&mut gates);
+    HAS_OPEN_GATES.store(!gates.is_empty(), SeqCst);
 }
 
 /// Call it after the queue has counted a new batch.

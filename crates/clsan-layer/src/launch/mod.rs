@@ -10,6 +10,7 @@ mod queue;
 mod range;
 mod twin;
 
+use std::cell::RefMut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -81,29 +82,38 @@ pub fn count_launch() -> u64 {
 
 impl Launch<'_> {
     pub fn run(&self) -> cl::cl_int {
-        let queue = match Queue::of(self.api, self.queue) {
-            Ok(queue) => queue,
-            Err(error) => {
-                let reason = unchecked(format!("the queue cannot be queried ({error})"));
-                return self.take(Step::RunUnchecked(reason.into()), None, None);
-            }
+        let give_up = |reason: String, queue: Option<&Arc<Queue>>| {
+            self.take(Step::RunUnchecked(unchecked(reason).into()), queue, None)
         };
         let Some(kernel) = KERNELS.get(self.kernel) else {
-            let reason = unchecked("clsan did not see this kernel being created");
-            return self.take(Step::RunUnchecked(reason.into()), Some(&queue), None);
+            let queue = QUEUES.get(self.queue);
+            return give_up("clsan did not see this kernel being created".into(), queue.as_ref());
         };
-        self.run_known(&kernel, &queue)
+        let state = kernel.state.lock();
+        let last = state.borrow_mut().queue.take().filter(|queue| queue.is(self.queue));
+        let queue = match last.map_or_else(|| Queue::of(self.api, self.queue), Ok) {
+            Ok(queue) => queue,
+            Err(error) => return give_up(format!("the queue cannot be queried ({error})"), None),
+        };
+        let status = self.run_known(&kernel, state.borrow_mut(), &queue);
+        state.borrow_mut().queue = Some(queue);
+        status
     }
 
-    fn run_known(&self, kernel: &Kernel, queue: &Arc<Queue>) -> cl::cl_int {
+    /// Lets go of `state` before the original is enqueued, since a callback may need it there.
+    fn run_known(
+        &self,
+        kernel: &Kernel,
+        mut state: RefMut<KernelState>,
+        queue: &Arc<Queue>,
+    ) -> cl::cl_int {
         let finish = |step| self.take(step, Some(queue), Some(kernel));
         if !filter::may_choose_any() {
+            drop(state);
             return finish(Step::RunSkipped);
         }
         let is_chosen = filter::chooses(&kernel.name);
-        let lock = kernel.state.lock();
-        let mut state = lock.borrow_mut();
-        let KernelState { settings, placements } = &mut *state;
+        let KernelState { settings, placements, .. } = &mut *state;
         let placement = match self.placement(kernel, placements, queue.device) {
             Ok(placement) if is_chosen || placement.is_shared => placement,
             other => {

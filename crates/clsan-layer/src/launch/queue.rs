@@ -54,10 +54,12 @@ pub struct Turn {
 impl Queue {
     /// A queue that an extension made is first seen at a launch.
     pub fn of(api: Api, handle: Handle) -> Result<Arc<Self>> {
-        QUEUES
-            .get(handle)
-            .filter(|queue| !queue.is_released.load(SeqCst))
-            .map_or_else(|| Self::register(api, handle), Ok)
+        let known = QUEUES.get(handle).filter(|queue| queue.is(handle));
+        known.map_or_else(|| Self::register(api, handle), Ok)
+    }
+
+    pub fn is(&self, handle: Handle) -> bool {
+        self.handle == handle && !self.is_released.load(SeqCst)
     }
 
     pub fn register(api: Api, handle: Handle) -> Result<Arc<Self>> {
@@ -76,6 +78,7 @@ impl Queue {
             reading: Mutex::default(),
             is_listed: false.into(),
         });
+        QUEUES.get(handle).inspect(|old| old.is_released.store(true, SeqCst));
         QUEUES.insert(handle, queue.clone());
         Ok(queue)
     }
