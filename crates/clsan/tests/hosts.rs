@@ -278,6 +278,12 @@ mod execution {
     }
 
     #[test]
+    fn a_callback_may_launch_the_kernel_that_was_proved() {
+        let run = Host::new("execution").check("launch_in_event_callback");
+        run.finds(&[OVERRUN]).proves(1, 2).prints(CONTAINED);
+    }
+
+    #[test]
     fn a_clone_has_its_own_arguments() {
         host().check("cloned_kernel").finds(&[OVERRUN]).checks_all(2).prints("1 1\n1 0\n");
     }

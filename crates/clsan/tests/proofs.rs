@@ -101,6 +101,11 @@ mod a_proof_does_not_outlast {
     }
 
     #[test]
+    fn the_separation_of_two_buffers() {
+        check("later_overlap").finds(&[]).proves(3, 6);
+    }
+
+    #[test]
     fn the_release_of_a_buffer() {
         check("released_buffer").finds(&["unchecked"]).counts(2, 1, 0).mentions("was released");
     }

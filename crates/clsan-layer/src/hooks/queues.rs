@@ -23,7 +23,7 @@ pub unsafe fn list_devices(
 pub unsafe fn create(next: &Next<Raw>, context: Raw) -> Raw {
     let queue = adopted(context, next.call());
     if !queue.is_null() {
-        let _ = Queue::register(next.api, Handle::new(queue));
+        let _ = Queue::new(next.api, Handle::new(queue)).map(Queue::register);
     }
     queue
 }

@@ -54,17 +54,24 @@ pub struct Turn {
 impl Queue {
     /// A queue that an extension made is first seen at a launch.
     pub fn of(api: Api, handle: Handle) -> Result<Arc<Self>> {
-        let known = QUEUES.get(handle).filter(|queue| queue.is(handle));
-        known.map_or_else(|| Self::register(api, handle), Ok)
+        // Two records of one queue would each miss the other's launches.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let known = || QUEUES.get(handle).filter(|queue| queue.is(handle));
+        if let Some(queue) = known() {
+            return Ok(queue);
+        }
+        let new = Self::new(api, handle)?;
+        let _one_at_a_time = ONE_AT_A_TIME.lock();
+        Ok(known().unwrap_or_else(|| new.register()))
     }
 
     pub fn is(&self, handle: Handle) -> bool {
         self.handle == handle && !self.is_released.load(SeqCst)
     }
 
-    pub fn register(api: Api, handle: Handle) -> Result<Arc<Self>> {
+    pub fn new(api: Api, handle: Handle) -> Result<Self> {
         let properties: u64 = api.get(Query::Queue(handle), cl::CL_QUEUE_PROPERTIES)?;
-        let queue = Arc::new(Self {
+        Ok(Self {
             device: api.get(Query::Queue(handle), cl::CL_QUEUE_DEVICE)?,
             api,
             handle,
@@ -77,10 +84,14 @@ impl Queue {
             unread: 0.into(),
             reading: Mutex::default(),
             is_listed: false.into(),
-        });
-        QUEUES.get(handle).inspect(|old| old.is_released.store(true, SeqCst));
-        QUEUES.insert(handle, queue.clone());
-        Ok(queue)
+        })
+    }
+
+    pub fn register(self) -> Arc<Self> {
+        let queue = Arc::new(self);
+        QUEUES.get(queue.handle).inspect(|old| old.is_released.store(true, SeqCst));
+        QUEUES.insert(queue.handle, queue.clone());
+        queue
     }
 
     pub fn unread_batches(&self) -> u32 {
@@ -208,7 +219,7 @@ impl Queue {
         let ended: Vec<_> = batches.extract_if(.., has_ended).collect();
         self.batches.lock().splice(0..0, batches);
         for batch in ended {
-            batch.read();
+            entry::contained(|| batch.read());
             self.unread.fetch_sub(1, SeqCst);
         }
     }

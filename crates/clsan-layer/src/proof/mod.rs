@@ -89,7 +89,8 @@ impl Plan {
             }))
         });
         let proving = start.elapsed();
-        budget.charge(count, if known.is_ok() { steps } else { u64::MAX }, proving);
+        let is_useful = known.as_ref().is_ok_and(|known| known.proof.obstacle.is_none());
+        budget.charge(count, if known.is_ok() { steps } else { u64::MAX }, proving, is_useful);
         self.spent(Effort { proofs: count, proving, ..Effort::default() });
         known.map_or(Verdict::Unproved("the prover failed on this kernel"), Verdict::Known)
     }

@@ -142,6 +142,38 @@ static void later_host_pointer(void) {
     }
 }
 
+static cl_mem part_of(cl_mem whole, size_t start, size_t size) {
+    return CREATE(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, (&(cl_buffer_region){start, size}));
+}
+
+// The barrier is uniform only if the store cannot change the count. Three pairs are apart, and
+// three share memory.
+static void later_overlap(void) {
+    enum { PART = 1024 };
+    const char *source = "kernel void repeat(global int *out, global int *count) {\n"
+                         "    for (int i = count[0]; i > 0; i--) { barrier(CLK_GLOBAL_MEM_FENCE); out[0] = 0; }\n"
+                         "}\n";
+    cl_kernel kernel = kernel_of(build(source, ""), "repeat");
+    char *zeros = memset(aligned_alloc(PART, 2 * PART), 0, 2 * PART);
+    cl_mem whole = CREATE(clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, 2 * PART, zeros);
+    cl_mem on_host = CREATE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 2 * PART, zeros);
+    cl_mem pairs[][2] = {
+        {whole, on_host},
+        {whole, whole},
+        {part_of(whole, 0, PART), part_of(whole, PART, PART)},
+        {whole, part_of(whole, PART, PART)},
+        {part_of(on_host, 0, PART), part_of(on_host, PART, PART)},
+        {on_host, CREATE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, PART, zeros + PART)},
+    };
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        size_t two = 2;
+        SET(kernel, 0, pairs[i][0]);
+        SET(kernel, 1, pairs[i][1]);
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &two, &two, 0, NULL, NULL));
+    }
+    CHECK(clFinish(queue));
+}
+
 // The value may be anything, but that says nothing of the shift.
 static void step_counter(void) {
     cl_mem buffer = make_buffer(LENGTH);
@@ -265,4 +297,4 @@ MAIN(SCENARIO(safe), SCENARIO(recreated_kernels), SCENARIO(later_scalar), SCENAR
      SCENARIO(later_alignment), SCENARIO(later_host_pointer), SCENARIO(step_counter),
      SCENARIO(scalar_that_comes_to_matter), SCENARIO(ever_changing_index), SCENARIO(each_site_in_turn),
      SCENARIO(gather), SCENARIO(gather_in_two_processes), SCENARIO(arguments_change_under_a_launch),
-     SCENARIO(released_buffer), SCENARIO(invalid_ranges))
+     SCENARIO(later_overlap), SCENARIO(released_buffer), SCENARIO(invalid_ranges))
