@@ -10,7 +10,7 @@ mod kernel;
 mod plan;
 
 pub use integer::Integer;
-pub use kernel::{Buffer, Kernel, Style};
+pub use kernel::{Buffer, DISHES, Kernel, Style};
 pub use plan::{Extent, MAX_ITEMS, MAX_N, Plan, Scalar};
 
 /// The range in an environment variable, if it is set.

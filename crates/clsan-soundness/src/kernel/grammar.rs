@@ -43,6 +43,8 @@ pub fn rules(name: &str) -> Rules {
         "change" => CHANGES,
         "control" => CONTROLS,
         "declaration" => DECLARATIONS,
+        "sweep" => SWEEPS,
+        "drift" => DRIFTS,
         "up" => UPWARD_STEPS,
         "down" => DOWNWARD_STEPS,
         "lt" => &[(3, Always, "<"), (2, Always, "<="), (1, Always, "!=")],
@@ -95,14 +97,14 @@ const CONSTANTS: Rules = &[
 #[rustfmt::skip]
 const DIVISORS: Rules = &[
     (5, Always, "$k"), (3, Always, "divisor"), (1, Often, "(-1 - $k)"), (1, Often, "$k()u"),
-    (2, Often, "(($atom & 7) + 1)"), (1, Often, "(-2 - (int)($atom & 3))"), (1, Often, "get_local_size(0)"),
+    (3, Often, "(($atom & 3) + 1)"), (2, Often, "((int)get_local_id(0) + $k)"), (1, Often, "(-2 - (int)($atom & 3))"), (1, Often, "get_local_size(0)"),
 ];
 
 #[rustfmt::skip]
 const COMPOUNDS: Rules = &[
     (8, Always, "($e + $e)"), (6, Always, "($e - $e)"), (4, Always, "($e * $k)"), (4, Always, "(($type)$e)"),
     (3, Often, "($atom * $atom)"), (2, Often, "($atom * $bound + $atom)"), (1, Often, "($e * -$k)"),
-    (4, Often, "($e / $divisor)"), (4, Often, "($e % $divisor)"), (1, Often, "($E / $K * $K)"),
+    (6, Often, "($e / $divisor)"), (8, Often, "($e % $divisor)"), (1, Often, "($E / $K * $K)"),
     (1, Often, "($E - $E % $divisor)"), (1, Often, "($E / divisor * divisor + $E % divisor)"),
     (3, Often, "($e & $e)"), (2, Often, "($e & ((1 << $k) - 1))"), (1, Often, "($e & ~$k)"),
     (1, Often, "($E - ($E & $atom))"), (2, Often, "($e | $e)"), (2, Often, "($e ^ $e)"),
@@ -123,7 +125,7 @@ const COMPOUNDS: Rules = &[
     (1, Often, "hadd(($T)$e, ($T)$e)"), (1, Often, "rhadd(($T)$e, ($T)$e)"), (1, Often, "mul_hi(($T)$e, ($T)$e)"),
     (1, Often, "clz(($type)$e)"), (1, Often, "popcount(($type)$e)"), (1, Often, "rotate(($T)$e, ($T)$k)"),
     (1, Often, "bitselect(($T)$e, ($T)$e, ($T)$e)"), (1, Often, "upsample((uchar)$atom, (uchar)$atom)"),
-    (2, Often, "((long)$real)"), (2, Often, "convert_long$rounding($real)"), (1, Often, "convert_$T()_sat$rounding((float)$e)"),
+    (3, Often, "((long)$real)"), (5, Often, "convert_long$rounding($real)"), (1, Often, "convert_$T()_sat$rounding((float)$e)"),
     (1, Often, "(((int4)($atom, $atom, $atom, $atom) + quad).wzyx.y)"),
     (1, Often, "((($T()2)(($T)$atom, ($T)$atom) * ($T)$k).y)"),
     (1, Often, "((($T()2)(($T)$atom) $cmp ($T()2)(($T)$atom)).x)"), (1, Often, "((!($T()2)(($T)$atom)).x)"),
@@ -269,7 +271,7 @@ const CONTROLS: Rules = &[
     (1, Often, "for ($type $N = $atom; $N-- > 0;) $round"),
     (3, Often, "for ($W = $atom; $W $lt $bound; $W$up) $round $access"),
     (2, Often, "while ($W $gt $bound) { $round $W$down; } $access"), (2, Often, "while ($test) $round $access"),
-    (2, Often, "do { $round $W$up; } while ($W $lt $bound); $access"), (1, Often, "do $round while (--$W $gt $atom); $access"),
+    (2, Often, "do { $round $W$up; } while ($W $lt $bound); $access"), (1, Often, "do $round while (--$W $gt $bound); $access"),
     (2, Often, "for ($T $N = $k, $M = $atom; $N > 0; $N >>= 1, $M$up) $round $access"),
     (2, Often, "for (;; $W$up) { if ($W $cmp $bound) break; $round } $access"),
     (2, Often, "for ($type $N = 0; $N < $bound; $N++) { $round if ($test) $W$up; } $access"),
@@ -279,7 +281,7 @@ const CONTROLS: Rules = &[
     (1, Often, "{ global const In *$P = $pointer; for (int $N = 0; $N < n; $N++, $P += $atom) sum += $P[$k - 1]; sum += *$P; }"),
     (1, Often, "{ global const char *$P = (global const char *)in; for (int $N = 0; $N < n; $N++, $P += $k) sum += *(global const $type *)$P; }"),
     // Only a twin ends this one, and then its condition still holds.
-    (2, Rare, "{ int $N = 0, $M = 0; while ($N < 2 && own[$M++ + 12] < 1) $N = own[$M + 12]; sum += TABLE[$N - 2 + bias]; }"),
+    (12, Rare, "{ int $N = 0; while ($N < 1) $N = lookup[-(1L << 40)]; out[min($N, 4) - 1] = -1; }"),
 ];
 
 /// After `=>` come what the declaration brings, between bars: places, `@` pointers and `!` actions.
@@ -291,7 +293,7 @@ const DECLARATIONS: Rules = &[
     (2, Often, "$T $N = $atom, $M = $atom, *$P = $test ? &$N : &$M; => $N | $M | (*$P) | !$P = &$M; | !*$P = $e;"),
     (1, Often, "$T $N = $atom, $M = $atom, *$P = &$N, **$L = &$P; => $N | $M | (**$L) | !*$L = &$M; | !*$P += $k;"),
     (1, Often, "$T $N = $atom, $M = $atom, *$P[2] = {&$N, &$M}; => $N | $M | !*$P[$atom & 1] = $e;"),
-    (1, Often, "$T $N = $e; size_t $P = (size_t)&$N; => $N | !*($T *)$P = $e;"),
+    (3, Often, "$T $N = $e; size_t $P = (size_t)&$N; => $N | !*($T *)$P = $e;"),
     (2, Often, "$type $N = $e; => $N | (*(uchar *)&$N) | !((char *)&$N)[$atom & 1] = $atom;"),
     (2, Often, "$T $P[3] = {$atom, $e}; => $P[0] | $P[1] | $P[2] | $P[$atom & 1] | !$P[$atom] = $e; | !vstore2(($T)$atom, 0, $P + 1);"),
     (1, Often, "$T $P[2][2] = {{$atom}, {$atom, $atom}}; => $P[1][0] | $P[0][1] | !$P[0][$atom] = $e;"),
@@ -309,4 +311,25 @@ const DECLARATIONS: Rules = &[
     (1, Often, "global const In *$P = in, **$L = &$P; => @$P | @(*$L) | !*$L += $atom; | !*$L = other;"),
     (1, Often, "struct { global const In *at; } $P = {in + $atom}; => @$P.at | !$P.at += $atom;"),
     (2, Often, "global const In *$P = $pointer_call; => @$P"),
+];
+
+/// Variables that take every value of a range, so that a bound that is too tight is always passed.
+#[rustfmt::skip]
+const SWEEPS: Rules = &[
+    (3, Always, "int $N = get_global_id($dim); => $N"), (3, Always, "$type $N = $id; => $N"),
+    (3, Always, "$type $N = $id - $k; => $N"), (2, Always, "int $N = (int)get_global_id(0) - $k; => $N"),
+    (2, Always, "$type $N = $id * $k + $bound; => $N"), (1, Always, "$type $N = $bound - $id; => $N"),
+    (2, Always, "$type $N = $bound; => $N"),
+];
+
+/// Loops in which a variable moves by amounts that change from round to round.
+#[rustfmt::skip]
+const DRIFTS: Rules = &[
+    (2, Always, "for (int $N = 0; $N < n; $N++) { $W += $N $cmp $k ? $k : $k - 4; $access } $access"),
+    (2, Always, "for (int $N = 0; $N < n; $N++) { if ($N $cmp $k) $W += $k; else $W += $k; } $access"),
+    (1, Always, "for (int $N = 0; $N < n; $N++) { $W -= min($N, $k); } $access"),
+    (1, Always, "for (int $N = 0; $N < n; $N++) { $W += $N & $k; } $access"),
+    (1, Always, "for (int $N = 0; $N < n; $N++) { $W += $N > 0 ? $K : $K - 1; } $access"),
+    (1, Always, "for (int $N = 0; $N < n; $N++) { $place = $W; $W = $N; } $access"),
+    (2, Always, "for (int $N = 0; $N < n; $N++) { $place = $compound; } $access"),
 ];

@@ -1,9 +1,11 @@
 //! Generates kernels. All have the same parameters, whose types vary.
 
 mod grammar;
+mod menu;
 mod writer;
 
 use crate::{Integer, MAX_ITEMS};
+pub use menu::DISHES;
 use writer::{Function, Scope, Writer};
 
 /// Each has variables of its own, so that one unknown value does not spoil a whole kernel.
@@ -13,6 +15,8 @@ const EPISODES: usize = 4;
 pub enum Style {
     /// Anything goes. Only a twin built with `-DWATCHED=1` may run.
     Wild,
+    /// As wild, with one of [`DISHES`] small pieces running in each launch.
+    Menu,
     /// It ends, and with calm arguments it gives the same results every time. Its parameters after
     /// the buffers are the `long`s of [`crate::Plan::words`].
     Tame,
@@ -37,6 +41,7 @@ impl Buffer {
 
 /// A program whose one kernel is named `test`.
 pub struct Kernel {
+    pub style: Style,
     pub source: String,
     pub input: Integer,
     pub output: Integer,
@@ -61,10 +66,12 @@ impl Kernel {
             source += &format!("typedef {} {alias};\n", ty.name);
         }
         source += include_str!("prelude.cl");
-        source += &helpers(&mut writer);
-        source += if style == Style::Wild { "\nENTRY" } else { TAME_ENTRY };
-        source += &kernel_body(&mut writer);
-        Self { source, input, output, scalars }
+        source += &match style {
+            Style::Wild => helpers(&mut writer) + "\nENTRY" + &kernel_body(&mut writer),
+            Style::Tame => helpers(&mut writer) + TAME_ENTRY + &kernel_body(&mut writer),
+            Style::Menu => format!("\nENTRY{}", menu::body(&mut writer)),
+        };
+        Self { style, source, input, output, scalars }
     }
 
     pub fn element_size(&self, buffer: Buffer) -> u64 {
@@ -111,7 +118,7 @@ fn kernel_body(writer: &mut Writer) -> String {
         }
         text += "    {\n";
         for _ in 0..2 + writer.random.below(2) {
-            text += &format!("        {}\n", writer.declare());
+            text += &format!("        {}\n", writer.declare("declaration"));
         }
         text += &writer.write("        $statement\n        $statement\n        $access\n");
         text += &format!("    }}\n    end_{episode}:;\n");
@@ -122,5 +129,5 @@ fn kernel_body(writer: &mut Writer) -> String {
             );
         }
     }
-    text + "    result[ITEM] = sum;\n}\n"
+    text + "    stop: result[ITEM] = sum;\n}\n"
 }

@@ -56,8 +56,8 @@ impl Writer {
     }
 
     /// Writes a declaration, and brings what it declares into scope.
-    pub fn declare(&mut self) -> String {
-        let (text, brought) = self.choose("declaration").split_once(" => ").unwrap();
+    pub fn declare(&mut self, kind: &str) -> String {
+        let (text, brought) = self.choose(kind).split_once(" => ").unwrap();
         let mut bindings = Bindings::new();
         let text = self.within(|writer| writer.fill(text, &mut bindings));
         for item in brought.split(" | ") {
@@ -91,6 +91,7 @@ impl Writer {
                 .bytes()
                 .fold(self.taste, |hash, byte| hash.wrapping_mul(131) ^ u64::from(byte));
             match usage {
+                _ if self.style == Style::Menu => suits_a_menu(name, text),
                 Use::Always => true,
                 Use::Often => Random(hash).one_in(2),
                 Use::Wild => is_wild && Random(hash).one_in(2),
@@ -145,11 +146,18 @@ impl Writer {
 
     fn hole(&mut self, name: &str, bindings: &mut Bindings) -> String {
         let is_shallow = self.scope.expression_depth < MAX_EXPRESSION_DEPTH;
-        let (function, is_wild) = (self.scope.function, self.style == Style::Wild);
+        let is_menu = self.style == Style::Menu;
+        let (function, is_wild) = (self.scope.function, self.style != Style::Tame);
         let text = match name {
             "k" => return (1 + self.random.below(8).min(self.random.below(8))).to_string(),
             "type" => return Integer::any(&mut self.random).name.to_owned(),
             "body" | "counted" | "round" | "skippable" => return self.block(name, bindings),
+            "access" if is_menu => "TOUCH($index);",
+            "e" if is_menu && !self.random.one_in(4) => "$atom",
+            "atom" if is_menu && self.random.one_in(16) => "loaded",
+            "value_call" if is_menu => "$atom",
+            "pointer_call" if is_menu => "in",
+            "update_call" if is_menu => "exchange(",
             "subject" => &self.recent(|scope| &scope.subjects, "$id"),
             "place" => &self.recent(|scope| &scope.places, "spare"),
             "action" => &self.recent(|scope| &scope.actions, "$place = $e;"),
@@ -214,4 +222,21 @@ impl Writer {
             self.random.pick(&["$access", "$access", "$statement $access", "$access $statement"]);
         self.write(&format!("{{ {tick}{contents} }}"))
     }
+}
+
+/// Leaves out what needs a check of its own, and what would spoil the proofs of the other dishes.
+fn suits_a_menu(name: &str, text: &str) -> bool {
+    let is_unsequenced = name == "compound" && text.starts_with("($place");
+    let is_access = [
+        "sum +=",
+        "in[",
+        "other[",
+        "out[",
+        "TABLE[$id",
+        "TABLE[$atom",
+        "list[$id",
+        "$pointer[",
+        "*--",
+    ];
+    !is_unsequenced && !is_access.iter().any(|mark| text.contains(mark))
 }

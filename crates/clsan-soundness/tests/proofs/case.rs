@@ -3,13 +3,14 @@
 use clsan_instrument::{Binding, Flags};
 use clsan_judge::Random;
 use clsan_prove::{Argument, Group, Launch, Memory, NdRange};
-use clsan_soundness::{Buffer, Extent, Kernel, MAX_ITEMS, Plan};
+use clsan_soundness::{Buffer, Extent, Kernel, MAX_ITEMS, Plan, Scalar};
 
 use crate::device::Expanse;
 
 /// Sums, the barriers of each work-item, and whether fuel ran out.
 pub const RESULT_WORDS: usize = 2 * MAX_ITEMS + 1;
 pub const SCRATCH_BYTES: u64 = 1 << 14;
+const ROOMY: Extent = Extent { elements_before: 1 << 20, bytes_after: Expanse::AFTER };
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -45,7 +46,7 @@ impl Case {
         let mut plan = Plan::generate(random, kernel, is_calm);
         // Room lets the loads succeed, and with that the accesses that depend on them go further.
         if !random.one_in(3) {
-            plan.extents.fill(Extent { elements_before: 1 << 20, bytes_after: Expanse::AFTER });
+            plan.extents.fill(ROOMY);
         }
         let skew = Oddity::Skewed(1 << random.below(4));
         let oddity = *random.pick(&[Oddity::Null, Oddity::ReadOnly, Oddity::WriteOnly, skew]);
@@ -70,6 +71,15 @@ impl Case {
             ]),
             withheld: random.one_in(6).then(|| random.below(9)),
         }
+    }
+
+    /// A menu has one site for all its dishes, so nothing else may put that in doubt.
+    pub fn of_dish(random: &mut Random, kernel: &Kernel, dish: usize) -> Self {
+        let mut case = Self::generate(random, kernel);
+        case.plan.scalars[Scalar::Bias as usize] = dish as i64;
+        case.plan.extents.fill(ROOMY);
+        let withheld = case.withheld.filter(|&index| index != Scalar::Bias as usize);
+        Self { oddity: None, withheld, ..case }
     }
 
     fn oddity_of(&self, buffer: Buffer) -> Option<Oddity> {

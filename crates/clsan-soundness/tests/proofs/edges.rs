@@ -30,6 +30,8 @@ impl Knob {
         [size, offset, Self::Scalar(Scalar::Bias), last]
     }
 
+    pub const OF_A_DISH: [Self; 2] = [Self::Size(usize::MAX), Self::Offset(usize::MAX)];
+
     /// Where the search starts. It goes on between neighbours that have different faults.
     fn stops(self, case: &Case) -> Vec<i64> {
         match self {

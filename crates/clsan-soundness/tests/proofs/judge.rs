@@ -1,33 +1,33 @@
 //! Holds the proofs of one kernel against what its twin finds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clsan_instrument::{CheckKind, Site};
 use clsan_judge::{Random, Unit, describe, parse_units};
 use clsan_lang::{Program, Span, StmtKind, TokenRange};
 use clsan_prove::{BUDGET, Prover};
-use clsan_soundness::Kernel;
+use clsan_soundness::{DISHES, Kernel, Style};
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::device::Device;
 use crate::edges::Knob;
-use crate::oracle::{Oracle, Position};
+use crate::oracle::{Oracle, Outcome, Position};
 
 const CASES_PER_KERNEL: usize = 12;
+const CASES_PER_DISH: usize = 4;
 /// A kernel that is slow to prove gets fewer cases.
 const STEPS_PER_KERNEL: u64 = 3 * BUDGET;
 
-/// A site counts once for each launch.
+/// A site counts once for each launch, and only if it fails somewhere in the same search.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Tally {
     pub kernels: u64,
     pub launches: u64,
     pub faulty_launches: u64,
     pub divergent_launches: u64,
-    pub sites: u64,
+    pub clean_sites: u64,
     pub proved_sites: u64,
-    pub faulty_sites: u64,
     /// Proved in one launch and faulty in the next of a search: the proof has no slack.
     pub tight_sites: u64,
 }
@@ -38,9 +38,8 @@ impl std::ops::AddAssign for Tally {
         self.launches += other.launches;
         self.faulty_launches += other.faulty_launches;
         self.divergent_launches += other.divergent_launches;
-        self.sites += other.sites;
+        self.clean_sites += other.clean_sites;
         self.proved_sites += other.proved_sites;
-        self.faulty_sites += other.faulty_sites;
         self.tight_sites += other.tight_sites;
     }
 }
@@ -61,70 +60,103 @@ fn blamed(program: &Program, site: Site) -> TokenRange {
     }
 }
 
+/// The launches to start from, each with the knob to turn.
+fn searches(seed: u64, kernel: &Kernel) -> Vec<(Case, Knob)> {
+    let (mut random, mut all) = (Random(!seed), Vec::new());
+    if kernel.style == Style::Menu {
+        for dish in (0..DISHES).cycle().take(DISHES * CASES_PER_DISH) {
+            let case = Case::of_dish(&mut random, kernel, dish);
+            all.extend(Knob::OF_A_DISH.map(|knob| (case.clone(), knob)));
+        }
+    } else {
+        for _ in 0..CASES_PER_KERNEL {
+            let case = Case::generate(&mut random, kernel);
+            all.extend(Knob::some(&mut random).map(|knob| (case.clone(), knob)));
+        }
+    }
+    all
+}
+
 pub fn judge(device: &Device, seed: u64, kernel: &Kernel) -> Result<Tally, String> {
     let program = parse_units(&[Unit::new(kernel.source.as_str(), "-DWATCHED=0")])?;
     let prover = Prover::new(&program, program.kernel_named("test").unwrap());
-    let spans: Vec<_> =
-        prover.sites().iter().map(|&site| program.tokens.span(blamed(&program, site))).collect();
-    let positions: Vec<_> = spans.iter().map(|&span| position(&program, span)).collect();
+    let position = |&site: &Site| position(&program, program.tokens.span(blamed(&program, site)));
+    let sites = prover.sites().iter().map(|site| (position(site), *site)).collect();
+    let mut judge = Judge { kernel, program: &program, prover: &prover, sites, steps: 0 };
     let mut oracle = Oracle::new(device, kernel)?;
-    let (mut random, mut tally) = (Random(!seed), Tally { kernels: 1, ..Tally::default() });
-    let mut steps = 0;
-    for _ in 0..CASES_PER_KERNEL {
-        if steps > STEPS_PER_KERNEL {
-            break;
-        }
-        let base = Case::generate(&mut random, kernel);
-        for knob in Knob::some(&mut random) {
-            let (mut last_proved, mut last_faulty) = (BTreeSet::new(), BTreeSet::new());
-            for (case, outcome) in knob.search(&mut oracle, &base) {
-                // Its way out for lack of fuel can make the watched twin limit other loops.
-                let mut cuts =
-                    outcome.faults.iter().filter(|fault| *fault.1 == CheckKind::LoopCutShort);
-                if cuts.any(|cut| !positions.contains(cut.0)) {
-                    continue;
-                }
-                let launch = case.launch(kernel);
-                let proof = prover.prove(&program, &launch, BUDGET);
-                steps += proof.steps;
-                let fail = |what: String| Err(format!("{what}\n{case:?}\n{launch:?}"));
-                let is_proved =
-                    |&at: &usize| proof.doubts.iter().all(|doubt| doubt.0 != prover.sites()[at]);
-                let proved: BTreeSet<_> = (0..spans.len()).filter(is_proved).collect();
-                let faulty: BTreeSet<_> = (0..spans.len())
-                    .filter(|&at| outcome.faults.contains_key(&positions[at]))
-                    .collect();
-                // Once one loop has used up the rounds, the twin also ends those that are harmless.
-                let is_access = |&&at: &&usize| matches!(prover.sites()[at], Site::Access(_));
-                if let Some(&at) = proved.intersection(&faulty).find(is_access) {
-                    let message = format!(
-                        "proved safe, but the twin finds {:?}",
-                        outcome.faults[&positions[at]]
-                    );
-                    return fail(describe(&program.tokens, spans[at], &message));
-                }
-                if let Some(stray) =
-                    outcome.faults.iter().find(|fault| !positions.contains(fault.0))
-                {
-                    return fail(format!("the twin finds {stray:?}, which is at no site"));
-                }
-                if outcome.has_divergent_barrier && proof.obstacle.is_none() {
-                    return fail("a barrier diverges, but the proof has no obstacle".to_owned());
-                }
-                tally += Tally {
-                    kernels: 0,
-                    launches: 1,
-                    faulty_launches: (!faulty.is_empty()).into(),
-                    divergent_launches: outcome.has_divergent_barrier.into(),
-                    sites: spans.len() as u64,
-                    proved_sites: proved.len() as u64,
-                    faulty_sites: faulty.len() as u64,
-                    tight_sites: ((&proved & &last_faulty).len() + (&faulty & &last_proved).len())
-                        as u64,
-                };
-                (last_proved, last_faulty) = (proved, faulty);
-            }
+    let mut tally = Tally { kernels: 1, ..Tally::default() };
+    for (case, knob) in searches(seed, kernel) {
+        if judge.steps < STEPS_PER_KERNEL {
+            tally += judge.search(knob.search(&mut oracle, &case))?;
         }
     }
     Ok(tally)
+}
+
+struct Judge<'a> {
+    kernel: &'a Kernel,
+    program: &'a Program,
+    prover: &'a Prover,
+    sites: BTreeMap<Position, Site>,
+    steps: u64,
+}
+
+impl Judge<'_> {
+    fn search(&mut self, mut launches: Vec<(Case, Outcome)>) -> Result<Tally, String> {
+        // Its way out for lack of fuel can make the watched twin limit loops that need no limit.
+        launches.retain(|(_, outcome)| {
+            let mut cuts =
+                outcome.faults.iter().filter(|fault| *fault.1 == CheckKind::LoopCutShort);
+            cuts.all(|cut| self.sites.contains_key(cut.0))
+        });
+        let at_risk: BTreeSet<_> =
+            launches.iter().flat_map(|launch| launch.1.faults.keys().copied()).collect();
+        let (mut tally, mut last_proved, mut last_faulty) =
+            (Tally::default(), BTreeSet::new(), BTreeSet::new());
+        for (case, outcome) in &launches {
+            let proved =
+                &self.launch(case, outcome).map_err(|what| format!("{what}\n{case:?}"))? & &at_risk;
+            let faulty: BTreeSet<_> = outcome.faults.keys().copied().collect();
+            tally += Tally {
+                kernels: 0,
+                launches: 1,
+                faulty_launches: (!faulty.is_empty()).into(),
+                divergent_launches: outcome.has_divergent_barrier.into(),
+                proved_sites: proved.len() as u64,
+                clean_sites: (at_risk.len() - faulty.len()) as u64,
+                tight_sites: ((&proved & &last_faulty).len() + (&faulty & &last_proved).len())
+                    as u64,
+            };
+            (last_proved, last_faulty) = (proved, faulty);
+        }
+        Ok(tally)
+    }
+
+    /// Gives the sites that were proved.
+    fn launch(&mut self, case: &Case, outcome: &Outcome) -> Result<BTreeSet<Position>, String> {
+        let proof = self.prover.prove(self.program, &case.launch(self.kernel), BUDGET);
+        self.steps += proof.steps;
+        let is_proved = |site: Site| proof.doubts.iter().all(|doubt| doubt.0 != site);
+        for (position, kind) in &outcome.faults {
+            match self.sites.get(position) {
+                None => {
+                    return Err(format!(
+                        "the twin finds {kind:?} at {position:?}, which is no site"
+                    ));
+                }
+                // Once one loop has used up the rounds, the twin also ends those that are harmless.
+                Some(&site @ Site::Access(_)) if is_proved(site) => {
+                    let (tokens, message) =
+                        (&self.program.tokens, format!("proved safe, but the twin finds {kind:?}"));
+                    return Err(describe(tokens, tokens.span(site.tokens(self.program)), &message));
+                }
+                Some(_) => {}
+            }
+        }
+        if outcome.has_divergent_barrier && proof.obstacle.is_none() {
+            return Err("a barrier diverges, but the proof has no obstacle".to_owned());
+        }
+        let accesses = self.sites.iter().filter(|(_, site)| matches!(site, Site::Access(_)));
+        Ok(accesses.filter(|(_, site)| is_proved(**site)).map(|(position, _)| *position).collect())
+    }
 }

@@ -21,10 +21,10 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use device::Device;
 use judge::Tally;
 
-const SEEDS: Range<u64> = 0..24;
+const SEEDS: Range<u64> = 0..18;
 /// Kernels run in child processes, so that a crash still has its seed. This tells one its seeds.
 const WORKER: &str = "CLSAN_WORKER_SEEDS";
-const SEEDS_PER_WORKER: u64 = 5;
+const SEEDS_PER_WORKER: u64 = 3;
 /// Only ends hangs.
 const PATIENCE: &str = "600s";
 
@@ -36,11 +36,15 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), vec![trial]).exit();
 }
 
+fn kernel(seed: u64) -> Kernel {
+    Kernel::generate(seed, if seed.is_multiple_of(3) { Style::Menu } else { Style::Wild })
+}
+
 /// Prints a line for each seed.
 fn work(seeds: Range<u64>) {
     let device = Device::open_pocl();
     for seed in seeds {
-        let verdict = judge::judge(&device, seed, &Kernel::generate(seed, Style::Wild));
+        let verdict = judge::judge(&device, seed, &kernel(seed));
         println!("{}", serde_json::to_string(&verdict).unwrap());
     }
 }
@@ -100,7 +104,7 @@ fn proved_sites_never_fail() -> Result<(), Failed> {
 }
 
 fn report(seed: u64, problem: &str) -> String {
-    let source = Kernel::generate(seed, Style::Wild).source;
+    let source = kernel(seed).source;
     let lines: Vec<_> =
         (1..).zip(source.lines()).map(|(number, line)| format!("{number:3} {line}")).collect();
     format!("{}\nCLSAN_SEEDS={seed}..{} fails: {problem}", lines.join("\n"), seed + 1)
@@ -108,10 +112,9 @@ fn report(seed: u64, problem: &str) -> String {
 
 fn ensure_not_vacuous(total: Tally) -> Result<(), Failed> {
     for (what, count, least) in [
-        ("proved sites", total.proved_sites, total.sites / 4),
-        ("faulty sites", total.faulty_sites, total.sites / 20),
-        ("faulty launches", total.faulty_launches, total.launches / 2),
-        ("proofs without slack", total.tight_sites, total.kernels * 10),
+        ("proved sites", total.proved_sites, total.clean_sites / 4),
+        ("faulty launches", total.faulty_launches, total.launches / 4),
+        ("proofs without slack", total.tight_sites, total.kernels * 20),
         ("launches with a divergent barrier", total.divergent_launches, 1),
     ] {
         if count < least {
