@@ -8,6 +8,7 @@
 //!
 //! Where `p` is at the start of its object, `p, i` stands for `&p[i]`, and only `i` is compared.
 //!
+//! The load of an update reports for the store too.
 //! An update keeps its operator and operand in one expression, so that the driver fuses a multiply
 //! and an add exactly where it did before. Each function returns `None` if there is nothing to
 //! check at this level.
@@ -206,7 +207,6 @@ impl Emitter<'_> {
         };
         let Traced { steps: finding, value: address, bounds } = self.kept_address(target.place);
         let part = self.select(place, &target, copy.clone());
-        // The store repeats the load's checks under the same numbers, so a fault is noted once.
         let reached = self.reach_target(target.place, place, Mode::ReadWrite);
         let (load, store) = (
             self.loading_function(&reached),
@@ -216,7 +216,7 @@ impl Emitter<'_> {
         steps.extend(finding);
         steps.push(format!("{copy} = {load}({address}, {rest})"));
         steps.push(format!("{result} = ({before}{part}{after})"));
-        steps.push(format!("{store}({part}, {address}, {rest})"));
+        steps.push(format!("{store}({part}, {address}, {bounds}, __CLSAN_NOTED, __clsan)"));
         Some(sequence(steps, result))
     }
 

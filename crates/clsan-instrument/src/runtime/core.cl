@@ -102,10 +102,14 @@ __CLSAN_HOT bool __clsan_has_uint_element(uint index, size_t size, __clsan_bound
     return (index < (uint)count) | (count >> 32 != 0);
 }
 
+// Stands for checks that were just made at the same address.
+#define __CLSAN_NOTED 0x40000000u
+
 // Marks a check as failed, and tells whether its details are wanted. They are the first time, in the
 // slot that it shares with every 32nd check, unless another holds that: only an error may take a
 // slot from a warning.
 __CLSAN_HOT bool __clsan_mark(uint check, bool is_error, __clsan_state *state) {
+    if (check >= __CLSAN_NOTED) return false;
     uint bit = 1u << (check % 32);
 #if __CLSAN_MASK_WORDS == 1
     uint held = state->failed.words[0];
