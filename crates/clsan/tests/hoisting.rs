@@ -26,7 +26,7 @@ kernel void loops(global const int *in, global const int *picks, global int *sin
 
 fn index(random: &mut Random, depth: usize) -> String {
     if depth == 0 {
-        return random.pick(&["k", "k", "k", "j", "a", "c", "1", "3", "2u", "1L"]).to_string();
+        return random.pick(&["k", "k", "k", "j", "m", "a", "c", "1", "3", "2u", "1L"]).to_string();
     }
     #[rustfmt::skip]
     let forms = [
@@ -47,6 +47,7 @@ fn random_loop(random: &mut Random) -> String {
         "k = a; k < b; k++", "k = 0; k < b; k++", "k = a; k <= b; k += 3", "k = a; b > k; k += c",
         "k = b; k > a; k--", "k = b; k >= a; k -= 2", "k = a; k < (uint)b; k++",
         "k = a; k < picks[c]; k++", "k = a; k != b; k++", "k = a; k < b && k < 20; k++",
+        "k = a; k < b; k++, m += c", "k = b; k > a; q--, k -= 2", "k = a; k < b;", "k = a; k < b;",
     ]);
     #[rustfmt::skip]
     let inner = *random.pick(&[
@@ -56,13 +57,20 @@ fn random_loop(random: &mut Random) -> String {
     #[rustfmt::skip]
     let access = *random.pick(&[
         "in[I]", "in[I]", "p[I]", "*(p + I)", "*(in + 23 - I)", "vload2(I, p).y",
-        "((global const int2 *)in)[I].y", "(k > 2 ? p[I] : 1)",
+        "((global const int2 *)in)[I].y", "(k > 2 ? p[I] : 1)", "q[I]", "*q++", "*--q", "in[m++]",
     ]);
     let depth = random.below(3);
     let access = access.replace('I', &index(random, depth));
     let effect = if random.one_in(3) { "*sink = 0;" } else { "" };
+    let moves = ["", "", "", "m += 2;", "if (k & 1) q += c;", "m--, q++;"];
+    let count = if header.ends_with(';') { "k++;" } else { "" };
+    let (before, after) = match (*random.pick(&moves), random.one_in(3)) {
+        (change, true) => (format!("{change} {count}"), String::new()),
+        (change, false) => (String::new(), format!("{change} {count}")),
+    };
     format!(
-        "for ({ty} {header}) {{ LABEL {effect} {inner} sum = sum * 3 + {access}; if (++rounds > 30) break; }}"
+        "for ({ty} {header}) {{ LABEL {effect} {before} {inner} \
+         sum = sum * 3 + {access}; {after} if (++rounds > 30) break; }}"
     )
 }
 
@@ -72,7 +80,8 @@ fn kernel(seed: u64) -> String {
         let body = random_loop(&mut random);
         for (version, label) in ["".to_owned(), format!("once_{number}:;")].iter().enumerate() {
             text += &format!(
-                "\n    if (id % {LOOPS} == {number}) {{ uint sum = 0, rounds = 0; {} sums[{version}] = sum; }}",
+                "\n    if (id % {LOOPS} == {number}) {{ uint sum = 0, rounds = 0; int m = a; \
+                 global const int *q = p + b / 4; {} sums[{version}] = sum + m + (q - p); }}",
                 body.replace("LABEL", label)
             );
         }

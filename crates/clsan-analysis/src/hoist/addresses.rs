@@ -147,6 +147,9 @@ impl Planner<'_> {
         match program[expr].kind {
             _ if !is_pointer(expr) => None,
             ExprKind::Paren(operand) | ExprKind::Convert { operand, .. } => self.pointer(operand),
+            _ if let Some((id, distance)) = self.drift_at(expr) => {
+                Address::at(Root::Pointer(id)).moved(distance, self.stride(program[id].ty)?)
+            }
             ExprKind::Load(place) => match program.variable_of(place)? {
                 id if self.is_fixed(id) => Some(Address::at(Root::Pointer(id))),
                 id => self.pointers.get(&id).cloned(),

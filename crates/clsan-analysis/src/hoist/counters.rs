@@ -1,6 +1,10 @@
-//! The counter of a `for` loop: a variable that only the step moves, towards a fixed limit.
+//! Variables that move in step with a loop. Its counter moves once in each round, towards a fixed
+//! limit. Others may drift along with it, as `p` does in `sum += *p++`.
 
-use clsan_lang::{BinaryOp, ExprId, ExprKind, Loop, Node, StmtKind, VariableId};
+use clsan_lang::{
+    BinaryOp, ExprId, ExprKind, Kind, Loop, Node, Program, StmtId, StmtKind, VariableId,
+};
+use rustc_hash::FxHashMap;
 
 use super::planner::Planner;
 use super::terms::{Operation, Term, TermId};
@@ -11,18 +15,72 @@ use crate::places;
 pub(super) struct Header {
     pub counter: VariableId,
     pub limit: ExprId,
-    /// `None` for `++` and `--`.
-    step: Option<ExprId>,
-    counts_up: bool,
+    pub step: Move,
     includes_limit: bool,
     /// It is, or is compared as, an unsigned number.
     is_unsigned: bool,
 }
 
+/// The only change that a loop makes to a variable. It happens at most once in a round.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    expr: ExprId,
+    /// `None` for `++` and `--`.
+    amount: Option<ExprId>,
+    rises: bool,
+    is_certain: bool,
+    /// What the body reads before this token has not moved in this round.
+    pub token: u32,
+}
+
+/// How far a variable can be from its first value, before and after its move in a round.
+pub(super) struct Drift {
+    step: Move,
+    before: TermId,
+    after: TermId,
+}
+
+fn only_move(program: &Program, parts: &Loop, variable: VariableId) -> Option<Move> {
+    let edges = [parts.condition, parts.step].into_iter().flatten().map(Node::Expr);
+    let mut changes = (edges.chain([parts.body.into()]).flat_map(|root| program.exprs_in(root)))
+        .filter(|&expr| places::assigned_variable(program, expr) == Some(variable));
+    let (Some(expr), None) = (changes.next(), changes.next()) else { return None };
+    let (target, rises, amount) = match program[expr].kind {
+        ExprKind::Step { target, is_increment, .. } => (target, is_increment, None),
+        ExprKind::Assign { op: Some(op @ (BinaryOp::Add | BinaryOp::Subtract)), target, value } => {
+            (target, op == BinaryOp::Add, Some(value))
+        }
+        _ => return None,
+    };
+    program.variable_of(target)?;
+    let is_part = |whole: ExprId| chain(program, whole, true).contains(&expr);
+    if parts.step.is_some_and(is_part) {
+        return Some(Move { expr, amount, rises, is_certain: true, token: u32::MAX });
+    }
+    let items = match &program[parts.body].kind {
+        StmtKind::Compound(items) => &items[..],
+        _ => std::slice::from_ref(&parts.body),
+    };
+    let holds = |stmt: StmtId| program[stmt].tokens.contains(program[expr].tokens);
+    let item = items.iter().copied().find(|&item| holds(item))?;
+    let repeats = |stmt: StmtId| matches!(program[stmt].kind, StmtKind::Loop(_)) && holds(stmt);
+    let skips = |stmt: StmtId| matches!(program[stmt].kind, StmtKind::Continue);
+    let is_certain = matches!(program[item].kind, StmtKind::Expr(whole) if is_part(whole))
+        && !program.stmts_in(parts.body).any(skips);
+    let token = program[item].tokens.start;
+    (!program.stmts_in(item).any(repeats)).then_some(Move {
+        expr,
+        amount,
+        rises,
+        is_certain,
+        token,
+    })
+}
+
 impl Planner<'_> {
     pub(super) fn header(&self, parts: &Loop) -> Option<Header> {
         let program = self.facts.program;
-        let (condition, step) = (parts.condition?, parts.step?);
+        let condition = parts.condition.filter(|_| !program.is_do_loop(parts))?;
         let ExprKind::Binary(op, left, right) = program[chain(program, condition, false)[0]].kind
         else {
             return None;
@@ -39,26 +97,12 @@ impl Planner<'_> {
             };
             let counter = self.facts.reach.register_at(program, plain)?;
             let (own, compared) = (self.integer_type(plain)?, self.integer_type(side)?);
-            let moves = |&part: &ExprId| match program[part].kind {
-                ExprKind::Step { target, is_increment, .. } => Some((target, is_increment, None)),
-                ExprKind::Assign {
-                    op: Some(op @ (BinaryOp::Add | BinaryOp::Subtract)),
-                    target,
-                    value,
-                } => Some((target, op == BinaryOp::Add, Some(value))),
-                _ => None,
-            };
-            let (_, rises, amount) = (chain(program, step, true).iter().filter_map(moves))
-                .find(|&(target, ..)| program.variable_of(target) == Some(counter))?;
-            let roots = [condition.into(), step.into(), Node::from(parts.body)];
-            let changes = (roots.into_iter().flat_map(|root| program.exprs_in(root)))
-                .filter(|&expr| places::assigned_variable(program, expr) == Some(counter));
+            let step = only_move(program, parts, counter)?;
             let is_unsigned = !own.is_signed() || !compared.is_signed();
-            (own.size() >= 4 && rises == counts_up && changes.count() == 1).then_some(Header {
+            (own.size() >= 4 && step.is_certain && step.rises == counts_up).then_some(Header {
                 counter,
                 limit,
-                step: amount,
-                counts_up,
+                step,
                 includes_limit,
                 is_unsigned,
             })
@@ -91,16 +135,13 @@ impl Planner<'_> {
     /// The values of the counter in the loop's body.
     pub(super) fn counter(&mut self, header: &Header, first: TermId) -> Option<TermId> {
         let limit = self.exact(header.limit)?;
-        let step = match header.step {
-            Some(step) => self.exact(step)?,
-            None => self.add(Term::Constant(1)),
-        };
+        let step = self.amount(header.step)?;
         // Spans forget how two values are related, so in a triangle the test would mostly fail.
         if [first, limit, step].iter().any(|&term| self.varies[term]) {
             return None;
         }
         let short_of = i32::from(!header.includes_limit);
-        if header.counts_up {
+        if header.step.rises {
             let first = if header.is_unsigned { self.at_least(first, 0) } else { first };
             let last = self.with_constant(Operation::Difference, limit, short_of);
             return Some(self.add(Term::Counter { first, last, step }));
@@ -112,5 +153,58 @@ impl Planner<'_> {
         let values = self.negated(mirrored);
         // The last step must not wrap around either.
         Some(if header.is_unsigned { self.at_least(values, amount) } else { values })
+    }
+
+    fn amount(&mut self, step: Move) -> Option<TermId> {
+        match step.amount {
+            Some(amount) => self.exact(amount),
+            None => Some(self.add(Term::Constant(1))),
+        }
+    }
+
+    /// Of the variables that outlive the outermost loop, whose counter has these `values`.
+    pub(super) fn drifts(
+        &mut self,
+        parts: &Loop,
+        header: &Header,
+        values: TermId,
+    ) -> Option<FxHashMap<VariableId, Drift>> {
+        let (program, first) = (self.facts.program, self.add(Term::Variable(header.counter)));
+        let (far, near) = if header.step.rises { (values, first) } else { (first, values) };
+        let (distance, step) =
+            (self.add(Term::Binary(Operation::Difference, far, near)), self.amount(header.step)?);
+        let past_rounds = self.add(Term::Binary(Operation::Quotient, distance, step));
+        let (zero, rounds) =
+            (self.add(Term::Constant(0)), self.with_constant(Operation::Sum, past_rounds, 1));
+        let all_rounds = self.add(Term::Binary(Operation::Between, zero, rounds));
+        let outliving = self.survey.outliving();
+        let drift = |id: VariableId| {
+            let can_drift = match program.types.kind(program[id].ty) {
+                Kind::Scalar(scalar) => scalar.size() >= 4,
+                kind => matches!(kind, Kind::Pointer(_)),
+            };
+            let step = only_move(program, parts, id)
+                .filter(|_| can_drift && self.facts.reach.is_register(program, id))?;
+            let amount = self.amount(step)?;
+            let amount = if step.rises { amount } else { self.negated(amount) };
+            let [before, after] = [past_rounds, all_rounds]
+                .map(|times| self.add(Term::Binary(Operation::Product, times, amount)));
+            Some((id, Drift { step, before, after }))
+        };
+        Some(outliving.into_iter().filter_map(drift).collect())
+    }
+
+    /// The drifting variable that `expr` reads or steps, and how far it can have come there.
+    pub(super) fn drift_at(&self, expr: ExprId) -> Option<(VariableId, TermId)> {
+        let program = self.facts.program;
+        let (place, is_postfix) = match program[expr].kind {
+            ExprKind::Load(place) => (place, false),
+            ExprKind::Step { target, is_postfix, .. } => (target, is_postfix),
+            _ => return None,
+        };
+        let id = program.variable_of(place)?;
+        let Drift { step, before, after } = *self.drifts.get(&id)?;
+        let is_before = (is_postfix && step.expr == expr) || program[expr].tokens.end <= step.token;
+        Some((id, if is_before { before } else { after }))
     }
 }

@@ -5,6 +5,7 @@ use clsan_lang::{Callee, ExprId, ExprKind, Kind, Loop, Node, StmtId, StmtKind, V
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Address, Range};
+use super::counters::{Drift, Header};
 use super::survey::Survey;
 use super::terms::{Operation, Term, TermId};
 use super::{Facts, Guess, Hoist};
@@ -21,14 +22,16 @@ pub(super) enum Strategy {
 
 pub(super) struct Planner<'a> {
     pub facts: Facts<'a>,
-    survey: &'a Survey,
+    pub survey: &'a Survey,
     strategy: Strategy,
     pub hoist: Hoist,
     pub term_ids: FxHashMap<Term, TermId>,
     /// For each term, whether it depends on a counter.
     pub varies: Vec<bool>,
     /// The counters of the loops that the walk is inside, and variables that are set only once.
-    pub integers: FxHashMap<VariableId, TermId>,
+    /// Each has that value before some token.
+    pub integers: FxHashMap<VariableId, (TermId, u32)>,
+    pub drifts: FxHashMap<VariableId, Drift>,
     pub pointers: FxHashMap<VariableId, Address>,
     /// The program tests a counter on the way here, so the whole range may well not fit.
     pub prefers_guess: bool,
@@ -36,9 +39,20 @@ pub(super) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(facts: Facts<'a>, survey: &'a Survey, strategy: Strategy) -> Self {
-        let (hoist, term_ids, varies, integers, pointers) = Default::default();
+        let (hoist, term_ids, varies, integers, drifts, pointers) = Default::default();
         let prefers_guess = false;
-        Self { facts, survey, strategy, hoist, term_ids, varies, integers, pointers, prefers_guess }
+        Self {
+            facts,
+            survey,
+            strategy,
+            hoist,
+            term_ids,
+            varies,
+            integers,
+            drifts,
+            pointers,
+            prefers_guess,
+        }
     }
 
     pub fn plan(mut self, stmt: StmtId, parts: &Loop) -> Option<Hoist> {
@@ -49,18 +63,20 @@ impl<'a> Planner<'a> {
         let counter = self.header(parts).and_then(|header| {
             self.hoist.limit = Some(header.limit).filter(|&limit| self.is_fixed_load(limit));
             let first = self.add(Term::Variable(header.counter));
-            Some((header.counter, self.counter(&header, first)?))
+            self.counter(&header, first).map(|values| (header, values))
         });
         self.hoist.limit = self.hoist.limit.filter(|_| counter.is_some());
-        self.rounds(parts, counter);
+        let drifts =
+            counter.as_ref().and_then(|(header, values)| self.drifts(parts, header, *values));
+        self.rounds(parts, counter.as_ref(), drifts.unwrap_or_default());
 
         let mut hoist = self.hoist;
         let is_whole = hoist.covered.len() == survey.pending.len() && !survey.callees_have_checks;
         let is_runaway = self.facts.runaways.contains_key(&stmt);
         hoist.drops_limits = is_whole && (is_runaway || survey.has_runaways);
         if !hoist.guesses.is_empty() && is_runaway {
-            hoist.rounds = counter.map(|(_, term)| term);
-            hoist.must_watch_guesses = counter.is_none();
+            hoist.rounds = counter.map(|(_, values)| values);
+            hoist.must_watch_guesses = hoist.rounds.is_none();
         }
         let is_usable = is_whole && !hoist.guesses.is_empty();
         (self.strategy == Strategy::RangesOnly || is_usable).then_some(hoist)
@@ -69,9 +85,7 @@ impl<'a> Planner<'a> {
     /// The variables that outlive the loop, if putting them back undoes all that it did.
     fn changed_if_undoable(&self) -> Option<Vec<VariableId>> {
         let (types, survey) = (&self.facts.program.types, self.survey);
-        let outer = survey.assignments.keys().filter(|id| !survey.declared.contains(id));
-        let mut changed: Vec<_> = outer.copied().collect();
-        changed.sort();
+        let changed = survey.outliving();
         let is_copyable = |&id: &VariableId| {
             let ty = self.facts.program[id].ty;
             match types.kind(ty) {
@@ -91,8 +105,7 @@ impl<'a> Planner<'a> {
     }
 
     fn is_never_assigned(&self, id: VariableId) -> bool {
-        self.facts.reach.is_register(self.facts.program, id)
-            && !self.survey.assignments.contains_key(&id)
+        self.facts.reach.is_register(self.facts.program, id) && !self.survey.assigned.contains(&id)
     }
 
     /// Whether the span of a term is certain to be a single value.
@@ -110,7 +123,7 @@ impl<'a> Planner<'a> {
     fn is_fixed_load(&mut self, limit: ExprId) -> bool {
         let program = self.facts.program;
         let is_steady = |part: ExprId| match program[part].kind {
-            ExprKind::Variable(id) => !self.survey.assignments.contains_key(&id),
+            ExprKind::Variable(id) => !self.survey.assigned.contains(&id),
             ExprKind::Call { callee, .. } => matches!(callee, Callee::Builtin(..)),
             _ => true,
         };
@@ -120,15 +133,22 @@ impl<'a> Planner<'a> {
             && self.term(limit).is_none()
     }
 
-    fn rounds(&mut self, parts: &Loop, counter: Option<(VariableId, TermId)>) {
+    fn rounds(
+        &mut self,
+        parts: &Loop,
+        counter: Option<&(Header, TermId)>,
+        drifts: FxHashMap<VariableId, Drift>,
+    ) {
         let (program, outer) = (self.facts.program, self.prefers_guess);
         // In the condition and the step, the counter may be one step further.
         [parts.condition, parts.step].into_iter().flatten().for_each(|edge| self.expression(edge));
-        self.integers.extend(counter);
+        self.integers
+            .extend(counter.map(|(header, values)| (header.counter, (*values, header.step.token))));
+        self.drifts.extend(drifts);
         let tests = parts.condition.into_iter().flat_map(|all| chain(program, all, false));
         tests.skip(1).for_each(|test| self.note_branch(test));
         self.statement(parts.body);
-        counter.into_iter().for_each(|(id, _)| _ = self.integers.remove(&id));
+        counter.into_iter().for_each(|(header, _)| _ = self.integers.remove(&header.counter));
         self.prefers_guess = outer;
     }
 
@@ -162,9 +182,9 @@ impl<'a> Planner<'a> {
                 parts.start.into_iter().for_each(|start| self.statement(start));
                 let counter = self.header(parts).and_then(|header| {
                     let first = self.term(self.initial_value(parts, header.counter)?)?;
-                    Some((header.counter, self.counter(&header, first)?))
+                    self.counter(&header, first).map(|values| (header, values))
                 });
-                self.rounds(parts, counter);
+                self.rounds(parts, counter.as_ref(), Default::default());
             }
             &StmtKind::If { condition, .. } => {
                 self.note_branch(condition);
@@ -183,7 +203,7 @@ impl<'a> Planner<'a> {
         self.expression(value);
         if self.is_never_assigned(id) {
             let term = self.term(value);
-            self.integers.extend(term.map(|term| (id, term)));
+            self.integers.extend(term.map(|term| (id, (term, u32::MAX))));
             // A clamped index must not reach accesses that were proved with the real one.
             let address = self.pointer(value).filter(|address| address.unknown.is_none());
             self.pointers.extend(address.map(|address| (id, address)));

@@ -13,8 +13,8 @@ use crate::{Site, places, sites};
 #[derive(Default)]
 pub(super) struct Survey {
     pub weight: usize,
-    /// How many expressions assign to each variable, or to a part of it.
-    pub assignments: FxHashMap<VariableId, usize>,
+    /// As a whole or in part.
+    pub assigned: FxHashSet<VariableId>,
     pub declared: FxHashSet<VariableId>,
     /// The accesses that have a check, without those in callees.
     pub pending: Vec<ExprId>,
@@ -26,6 +26,15 @@ pub(super) struct Survey {
     pub returns: bool,
     /// Its text can stand only once in a function, or may be entered in the middle.
     is_unique: bool,
+}
+
+impl Survey {
+    /// The variables that are assigned here and declared outside, in a fixed order.
+    pub fn outliving(&self) -> Vec<VariableId> {
+        let mut outer = Vec::from_iter(self.assigned.difference(&self.declared).copied());
+        outer.sort();
+        outer
+    }
 }
 
 pub(super) struct Surveyor<'a> {
@@ -86,7 +95,7 @@ impl<'a> Surveyor<'a> {
             ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => {
                 let variable = places::enclosing_variable(program, target);
                 survey.has_effects |= !variable.is_some_and(|id| reach.is_register(program, id));
-                variable.into_iter().for_each(|id| *survey.assignments.entry(id).or_default() += 1);
+                survey.assigned.extend(variable);
             }
             ExprKind::Call { callee: Callee::Builtin(name, builtin), .. } => match builtin.effect {
                 Effect::Pure | Effect::SpaceCast | Effect::VectorLoad(_) | Effect::ReadImage => {}

@@ -114,7 +114,8 @@ impl Planner<'_> {
             _ if self.hoist.limit == Some(expr) => Some(self.add(Term::Limit(expr))),
             ExprKind::Paren(inner) | ExprKind::Unary(UnaryOp::Plus, inner) => self.term(inner),
             ExprKind::Unary(UnaryOp::Negate, inner) => self.term(inner).map(|t| self.negated(t)),
-            ExprKind::Load(place) => self.stored(expr, place),
+            ExprKind::Load(place) => self.stored(expr, place).or_else(|| self.drifted(expr)),
+            ExprKind::Step { .. } => self.drifted(expr),
             ExprKind::Convert { operand, .. } => {
                 let widens = ty.size() > self.integer_type(operand)?.size();
                 let term = if widens { self.exact(operand)? } else { self.term(operand)? };
@@ -133,11 +134,19 @@ impl Planner<'_> {
         self.add(Term::Within(term, least, least + (1 << bits) - 1))
     }
 
+    fn drifted(&mut self, expr: ExprId) -> Option<TermId> {
+        let (id, distance) = self.drift_at(expr)?;
+        let first = self.add(Term::Variable(id));
+        Some(self.add(Term::Binary(Operation::Sum, first, distance)))
+    }
+
     fn stored(&mut self, load: ExprId, place: ExprId) -> Option<TermId> {
         let program = self.facts.program;
         if let Some(variable) = program.variable_of(place) {
             let fixed = self.is_fixed(variable).then(|| self.add(Term::Variable(variable)));
-            return fixed.or_else(|| self.integers.get(&variable).copied());
+            let known =
+                self.integers.get(&variable).filter(|known| program[load].tokens.end <= known.1);
+            return fixed.or(known.map(|known| known.0));
         }
         let is_named = |part: ExprId| !matches!(program[part].kind, ExprKind::LaneAt { .. });
         let variable = places::enclosing_variable(program, place)?;

@@ -7,8 +7,8 @@
 //! ```
 //!
 //! Where `p` is at the start of its object, `p, i` stands for `&p[i]`, and only `i` is compared.
-//!
 //! The load of an update reports for the store too.
+//!
 //! An update keeps its operator and operand in one expression, so that the driver fuses a multiply
 //! and an add exactly where it did before. Each function returns `None` if there is nothing to
 //! check at this level.
