@@ -16,7 +16,9 @@ pub fn body(writer: &mut Writer) -> String {
         writer.scope.exits.push("goto stop;".to_owned());
         text += &format!("    case {dish}: {{ {} ", writer.declare("sweep"));
         let (declaration, course) = match dish % 12 {
-            0..=4 => ("sweep", "TOUCH($compound);"),
+            4 if dish % 24 == 4 => ("sweep", "TOUCH(convert_long$rounding($real));"),
+            4 => ("sweep", "$T $N = $k; size_t $P = (size_t)&$N; *($T *)$P = $atom; TOUCH($N);"),
+            0..=3 => ("sweep", "TOUCH($compound);"),
             5 => ("sweep", "if ($test) TOUCH($index);"),
             6 | 7 => ("sweep", "$control"),
             8 => ("sweep", "$drift"),
