@@ -8,15 +8,19 @@
 #![deny(clippy::print_stdout, clippy::exit)]
 
 mod flow;
+mod gathering;
 pub mod hoist;
+pub mod lockstep;
 mod loops;
 mod origins;
 pub mod places;
 mod reach;
 mod sites;
+mod uniform;
 mod worklist;
 
+pub use gathering::Gathering;
 pub use loops::{Runaway, runaway_loops, synchronizes};
 pub use origins::{External, Object, ObjectId, Origin, Origins};
 pub use reach::Reach;
-pub use sites::{Site, Sites, is_unseen_access, may_fault, sites};
+pub use sites::{Site, Sites, group_sites, is_unseen_access, may_fault, sites};

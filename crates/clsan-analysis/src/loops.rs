@@ -12,7 +12,7 @@ use clsan_lang::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::places::assigned_variable;
-use crate::{Reach, places};
+use crate::{Gathering, Reach, places};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runaway {
@@ -58,14 +58,7 @@ pub fn synchronizes(program: &Program, reach: &Reach) -> bool {
     let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
     bodies
         .flat_map(|definition| program.exprs_in(definition.body))
-        .any(|expr| is_collective(program, expr))
-}
-
-fn is_collective(program: &Program, expr: ExprId) -> bool {
-    let ExprKind::Call { callee: Callee::Builtin(_, builtin), .. } = program[expr].kind else {
-        return false;
-    };
-    matches!(builtin.effect, Effect::Collective | Effect::AsyncCopy(_) | Effect::WaitEvents)
+        .any(|expr| Gathering::of(program, expr).is_some())
 }
 
 /// The operands of a chain of `&&`, or of commas.
@@ -267,7 +260,7 @@ impl Finder<'_> {
             ExprKind::Call { callee: Callee::Function(callee), .. } => {
                 self.function_synchronizes(callee)
             }
-            _ => is_collective(program, expr),
+            _ => Gathering::of(program, expr).is_some(),
         })
     }
 

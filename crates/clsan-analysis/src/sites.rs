@@ -4,7 +4,8 @@ use clsan_lang::builtins::{Effect, Extent, SamplerBits, Touch};
 use clsan_lang::{Callee, ExprId, ExprKind, Kind, Program, StmtId, StmtKind, TokenRange};
 use rustc_hash::FxHashSet;
 
-use crate::{Reach, places, runaway_loops};
+use crate::uniform::doubtful_gatherings;
+use crate::{Gathering, Reach, places, runaway_loops};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Site {
@@ -13,6 +14,10 @@ pub enum Site {
     Access(ExprId),
     /// A loop or a backward `goto` that a contained load could keep from ending.
     Loop(StmtId),
+    /// A call that a whole group must make, with the same arguments.
+    Gathering(ExprId),
+    /// An async copy, which must be waited for.
+    Copy(ExprId),
 }
 
 pub type Sites = FxHashSet<Site>;
@@ -20,7 +25,7 @@ pub type Sites = FxHashSet<Site>;
 impl Site {
     pub fn tokens(self, program: &Program) -> TokenRange {
         match self {
-            Self::Access(expr) => program[expr].tokens,
+            Self::Access(expr) | Self::Gathering(expr) | Self::Copy(expr) => program[expr].tokens,
             Self::Loop(stmt) => program[stmt].tokens,
         }
     }
@@ -34,8 +39,19 @@ pub fn sites(program: &Program, reach: &Reach) -> Vec<Site> {
         .filter_map(|expr| access_in(program, expr));
     let loops = runaway_loops(program, reach).into_keys();
     let mut all: Vec<_> = accesses.map(Site::Access).chain(loops.map(Site::Loop)).collect();
+    all.extend(group_sites(program, reach));
     all.sort();
     all
+}
+
+/// The gatherings and the copies among the sites.
+pub fn group_sites(program: &Program, reach: &Reach) -> Vec<Site> {
+    let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
+    let is_copy =
+        |&expr: &ExprId| matches!(Gathering::of(program, expr), Some((Gathering::Copy, _)));
+    let copies = bodies.flat_map(|definition| program.exprs_in(definition.body)).filter(is_copy);
+    let gatherings = doubtful_gatherings(program, reach).into_iter().map(Site::Gathering);
+    gatherings.chain(copies.map(Site::Copy)).collect()
 }
 
 pub(crate) fn access_in(program: &Program, expr: ExprId) -> Option<ExprId> {

@@ -14,7 +14,7 @@ mod log;
 mod runtime;
 mod twin;
 
-pub use clsan_analysis::{Site, Sites};
+pub use clsan_analysis::{Gathering, Site, Sites};
 pub use emit::instrument;
 pub use launch::{
     Allocation, Binding, Flags, Parameter, ParameterKind, allocation_table, parameters,

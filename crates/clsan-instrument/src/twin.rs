@@ -3,7 +3,7 @@
 use clsan_lang::builtins::Mode;
 use clsan_lang::{Image, Kind, Program, Space, Span, Storage};
 
-use crate::{LogLayout, Parameter};
+use crate::{Gathering, LogLayout, Parameter};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -78,6 +78,13 @@ pub enum CheckKind {
     UnknownPointer,
     /// A loop was ended because it might have run for ever on contained loads.
     LoopCutShort,
+    /// Part of a group made this call without the work-item. The detail's offset holds the group's
+    /// size in its upper half, and how many made the call in its lower.
+    Missed(Gathering),
+    /// The group made this call with differing arguments.
+    Disputed(Gathering),
+    /// The work-item ended before it had waited for all its async copies, of which this was the last.
+    NotAwaited,
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use clsan_instrument::{Check, CheckKind, instrument};
+use clsan_instrument::{Check, CheckKind, Site, instrument};
 use clsan_judge::{
     ORDINARY, Unit, WARY, case_files, cases_in, describe, judge_all, judge_twin, parse_cleanly,
     parse_units, random_sites, twin_of, twin_without,
@@ -81,9 +81,15 @@ fn proved_sites_lose_their_checks_and_no_others_do() {
             let (full, twin) =
                 (twin_of(&program, options)?, twin_without(&program, options, &proved)?);
             let spans = Vec::from_iter(
-                proved.iter().map(|site| program.tokens.span(site.tokens(&program))),
+                proved
+                    .iter()
+                    .filter(|site| matches!(site, Site::Access(_)))
+                    .map(|site| program.tokens.span(site.tokens(&program))),
             );
-            let is_access = |check: &&Check| check.kind != CheckKind::LoopCutShort;
+            let is_access = |check: &&Check| {
+                use CheckKind::*;
+                !matches!(check.kind, LoopCutShort | Missed(_) | Disputed(_) | NotAwaited)
+            };
             let is_kept = |old: &Check| {
                 twin.checks.iter().any(|new| (new.span, new.kind) == (old.span, old.kind))
             };

@@ -12,6 +12,8 @@ pub enum Kind {
     Misaligned,
     AccessViolation,
     UseAfterRelease,
+    BarrierDivergence,
+    AsyncCopyNotAwaited,
     Unchecked,
 }
 

@@ -49,6 +49,8 @@ impl Kind {
             Self::Misaligned => "misaligned",
             Self::AccessViolation => "access-violation",
             Self::UseAfterRelease => "use-after-release",
+            Self::BarrierDivergence => "barrier-divergence",
+            Self::AsyncCopyNotAwaited => "async-copy-not-awaited",
             Self::Unchecked => "unchecked",
         }
     }

@@ -30,6 +30,7 @@ pub const DRIVERS_VARIABLE: &str = "CLSAN_OCL_ICD_FILENAMES";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub checks_bounds: bool,
+    pub checks_divergence: bool,
     pub proves: bool,
     pub sends_stats: bool,
     /// clsan's cache, if there is a usable one.
@@ -41,6 +42,12 @@ pub struct Settings {
     /// Of each process's launches of chosen kernels, how many to pass over and how many to check.
     pub launch_skip: u64,
     pub launch_count: Option<u64>,
+}
+
+impl Settings {
+    pub fn checks_kernels(&self) -> bool {
+        self.checks_bounds || self.checks_divergence
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

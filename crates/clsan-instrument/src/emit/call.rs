@@ -23,7 +23,14 @@ impl Emitter<'_> {
                 return Some(self.call_function(id, arguments, ignored.as_deref()));
             }
             Callee::Builtin(name, builtin) => {
-                return self.builtin(expr, program.name(name), builtin.effect, arguments);
+                let counting = self.count_copies(expr, arguments);
+                let text = self.builtin(expr, program.name(name), builtin.effect, arguments);
+                let Some(counting) = counting else { return text };
+                let text = text.unwrap_or_else(|| {
+                    self.rewrite_children(expr.into());
+                    self.text.take(program[expr].tokens)
+                });
+                return Some(sequence(vec![counting], text));
             }
             Callee::Function(id) => program.name(program[id].name),
             Callee::Unknown(name) => program.name(name),

@@ -5,11 +5,13 @@
 
 use clsan_analysis::{Object as Source, Reach, Runaway};
 use clsan_lang::{
-    Declaration, Definition, ExprKind, FunctionId, Problem, Program, Space, StmtKind, Storage,
-    TokenRange, Type, VariableId,
+    Declaration, Definition, ExprId, ExprKind, FunctionId, Problem, Program, Space, StmtKind,
+    Storage, TokenRange, Type, VariableId,
 };
+use rustc_hash::FxHashMap;
 
 use super::Emitter;
+use super::gather::StandIn;
 use super::objects::Key;
 use crate::{ParameterKind, Refusal};
 
@@ -27,6 +29,9 @@ pub(super) struct Frame {
     pub has_early_exit: bool,
     /// Goes at the top of the body.
     pub declarations: String,
+    pub stand_ins: FxHashMap<ExprId, StandIn>,
+    /// In a twin in lockstep, the label after the leaf being written, and whether a jump needs it.
+    pub leaf_end: Option<(String, bool)>,
     temporaries: usize,
 }
 
@@ -329,12 +334,16 @@ impl Emitter<'_> {
         }
         let hidden = if is_entry { self.entry_parameters(id) } else { self.hidden_parameters(id) };
         self.extend_signature(id, declaration, hidden);
-        self.statement(definition.body);
+        match self.is_in_lockstep(id) {
+            true => self.shared_body(id, definition.body),
+            false => self.statement(definition.body),
+        }
         if is_entry {
             let label =
                 if self.frame.has_early_exit { format!("{EXIT_LABEL}: ") } else { String::new() };
             let finish = format!(
-                "    {label}__clsan_finish(__clsan_log, {}, (uint){}, __clsan);\n",
+                "    {label}{}__clsan_finish(__clsan_log, {}, (uint){}, __clsan);\n",
+                if self.counts_copies { "__CLSAN_NOTE_COPIES " } else { "" },
                 if self.options.has_alarm { "__clsan_alarm" } else { "0" },
                 self.launch_word(0)
             );

@@ -10,10 +10,12 @@ mod builtin;
 mod call;
 mod copy;
 mod function;
+mod gather;
 mod guard;
 mod helpers;
 mod hoist;
 mod image;
+mod lockstep;
 mod objects;
 mod pointer;
 mod search;
@@ -23,7 +25,10 @@ mod statement;
 use std::collections::BTreeSet;
 
 use clsan_analysis::hoist::{Facts, Hoist, hoists};
-use clsan_analysis::{Origins, Reach, Runaway, Site, Sites, places, runaway_loops, synchronizes};
+use clsan_analysis::lockstep::Lockstep;
+use clsan_analysis::{
+    Origins, Reach, Runaway, Site, Sites, group_sites, places, runaway_loops, synchronizes,
+};
 use clsan_lang::{
     ExprId, ExprKind, FunctionId, Kind, Node, Program, Rewriter, Space, StmtId, TokenRange,
 };
@@ -32,7 +37,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::function::Frame;
 use self::helpers::Helpers;
 use self::objects::Objects;
-use crate::{Check, Entry, Options, Refusal, Twin, UncheckedSite, runtime};
+use crate::{Check, CheckKind, Entry, Options, Refusal, Twin, UncheckedSite, runtime};
 
 /// Makes a twin that holds `kernels` and whatever they call, with checks at all but the `proved`
 /// sites. Call it on a large stack.
@@ -45,7 +50,17 @@ pub fn instrument(
     let reach = Reach::of(program, kernels);
     function::refuse_unsupported(program, &reach)?;
     let origins = Origins::of(program, &reach, !options.is_wary);
+    let mut open_sites = group_sites(program, &reach);
+    open_sites.retain(|site| !proved.contains(site));
+    let may_part = open_sites.iter().any(|site| matches!(site, Site::Gathering(_)));
+    let plan = may_part.then(|| Lockstep::plan(program, &reach)).transpose();
+    // If a group parts at a barrier, a driver may run its work-items past their guards.
+    let proved = if plan.is_ok() { proved } else { &Sites::default() };
+    let lockstep = plan.as_ref().ok().and_then(Option::as_ref);
     let mut runaways = runaway_loops(program, &reach);
+    if lockstep.is_some() {
+        runaways.values_mut().for_each(|runaway| *runaway = Runaway::Alone);
+    }
     runaways.retain(|&stmt, _| !proved.contains(&Site::Loop(stmt)));
     let hoists =
         hoists(Facts { program, reach: &reach, origins: &origins, proved, runaways: &runaways });
@@ -56,6 +71,8 @@ pub fn instrument(
         options,
         proved,
         runaways,
+        lockstep,
+        counts_copies: open_sites.iter().any(|site| matches!(site, Site::Copy(_))),
         hoists: &hoists,
         fast_loop: None,
         text: Rewriter::new(&program.tokens),
@@ -68,6 +85,13 @@ pub fn instrument(
         generic_spaces: FxHashSet::default(),
         has_members: points_into_members(program, &reach),
     };
+    if let Err((tokens, what)) = plan {
+        let reason = format!(
+            "the barriers were not checked for divergence, since clsan cannot follow {what}"
+        );
+        let site = UncheckedSite { span: program.tokens.span(tokens), reason };
+        emitter.unchecked.extend(kernels.iter().map(|&kernel| (Some(kernel), site.clone())));
+    }
     emitter.name_records();
     emitter.hide_unevaluated_calls();
     let bodies: Vec<_> = (0..program.units.len()).map(|unit| emitter.unit(unit)).collect();
@@ -90,6 +114,8 @@ struct Emitter<'a> {
     options: Options,
     proved: &'a Sites,
     runaways: FxHashMap<StmtId, Runaway>,
+    lockstep: Option<&'a Lockstep>,
+    counts_copies: bool,
     hoists: &'a FxHashMap<StmtId, Hoist>,
     /// The loop whose fast version is being written.
     fast_loop: Option<&'a Hoist>,
@@ -168,6 +194,11 @@ impl Emitter<'_> {
             listed_objects: self.objects.listed.len(),
             log: crate::LogLayout { checks: self.checks.len() as u32 },
         });
+        let unawaited =
+            self.checks.iter().enumerate().filter(|(_, check)| check.kind == CheckKind::NotAwaited);
+        let notes: String =
+            unawaited.map(|(check, _)| format!(" __clsan_note_copy({check}, __clsan);")).collect();
+        text += &format!("#define __CLSAN_NOTE_COPIES{notes}\n");
         text += "\n// Addresses as numbers. A space that the program mixes with generic pointers is numbered as they are.\n";
         for space in
             [Space::Unqualified, Space::Private, Space::Global, Space::Local, Space::Constant]
@@ -254,6 +285,9 @@ impl Emitter<'_> {
     fn rewrite(&mut self, expr: ExprId) {
         let program = self.program;
         let text = match program[expr].kind {
+            _ if let Some(stand_in) = self.frame.stand_ins.get(&expr) => {
+                Some(stand_in.value.clone())
+            }
             ExprKind::Load(place) => self.load(place),
             ExprKind::LaneAt { .. } if !program[expr].is_lvalue => self.load(expr),
             ExprKind::Assign { op: None, target, value } => self.assign(expr, target, value),

@@ -86,6 +86,7 @@ impl Emitter<'_> {
         let program = self.program;
         let is_pointer = |expr| matches!(program.kind_of(expr), Kind::Pointer(_));
         match program[expr].kind {
+            _ if let Some(traced) = self.stand_in_pointer(expr) => traced,
             ExprKind::Paren(inner) => self.pointer(inner),
             ExprKind::Load(place) if let Some(id) = self.shadowed(place) => {
                 Traced::new(self.variable_name(id), self.shadow(id))

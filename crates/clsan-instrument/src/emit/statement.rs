@@ -17,6 +17,7 @@ impl Emitter<'_> {
     pub(super) fn statement(&mut self, stmt: StmtId) {
         let (program, tokens) = (self.program, self.program[stmt].tokens);
         match program[stmt].kind {
+            _ if self.leaves_leaf(stmt) => {}
             StmtKind::Declaration(ref variables) => {
                 variables.iter().for_each(|&id| self.variable(id, tokens))
             }
@@ -118,7 +119,7 @@ impl Emitter<'_> {
     }
 
     /// The test that ends a loop or a backward `goto` if it seems to be running away.
-    fn repeat_test(&mut self, stmt: StmtId, blamed: TokenRange) -> Option<String> {
+    pub(super) fn repeat_test(&mut self, stmt: StmtId, blamed: TokenRange) -> Option<String> {
         let function = match self.runaways.get(&stmt)? {
             Runaway::Alone => "__clsan_may_repeat",
             Runaway::Together => "__clsan_group_may_repeat",

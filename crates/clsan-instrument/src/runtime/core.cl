@@ -76,6 +76,12 @@ typedef struct {
     __global const ulong *allocations;
     uint group_rounds;
     __local volatile uint *group_stops;
+    // In lockstep: where the group votes, and whether the work-item is idle in the call being made.
+    __local volatile uint *ballots;
+    uint ballot;
+    bool is_idle, is_missed;
+    // The async copies that have not been waited for, and the check of the latest.
+    uint copies, last_copy;
 } __clsan_state;
 
 __CLSAN_HOT __clsan_bounds __clsan_object(size_t base, size_t size, uint object) {
@@ -146,6 +152,25 @@ __CLSAN_HOT void __clsan_error(uint check, size_t at, __clsan_bounds bounds, __c
 
 __CLSAN_HOT void __clsan_warn(uint check, long offset, uint object, __clsan_state *state) {
     __clsan_note(check, offset, object, false, state);
+}
+
+__CLSAN_HOT void __clsan_note_if(bool has_failed, uint check, long detail, __clsan_state *state) {
+    if (__CLSAN_UNLIKELY(has_failed)) __clsan_note(check, detail, 0, true, state);
+}
+
+// A copy that is given an event may share it with an earlier one, and then one wait does for both.
+__CLSAN_HOT void __clsan_start_copy(bool has_new_event, uint check, __clsan_state *state) {
+    state->copies += has_new_event | !state->copies;
+    state->last_copy = check;
+}
+
+__CLSAN_HOT void __clsan_await_copies(uint count, __clsan_state *state) {
+    state->copies -= count < state->copies ? count : state->copies;
+}
+
+// A work-item that has had another fault may have missed its wait because of that.
+__CLSAN_HOT void __clsan_note_copy(uint check, __clsan_state *state) {
+    __clsan_note_if(state->copies && state->last_copy == check && !state->spent, check, state->copies, state);
 }
 
 __CLSAN_HOT void __clsan_spend(uint amount, __clsan_state *state) {

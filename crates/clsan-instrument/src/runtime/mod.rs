@@ -8,6 +8,7 @@ use crate::object_word;
 pub(crate) const SEARCH: &str = include_str!("search.cl");
 pub(crate) const COPY: &str = include_str!("copy.cl");
 pub(crate) const HOIST: &str = include_str!("hoist.cl");
+pub(crate) const VOTE: &str = include_str!("vote.cl");
 pub(crate) const IMAGE: &str = include_str!("image.cl");
 pub(crate) const BYTEWISE: &str = include_str!("bytewise.cl");
 pub(crate) const COPY_CALL: &str = include_str!("copy_call.cl");

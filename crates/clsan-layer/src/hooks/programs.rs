@@ -132,7 +132,7 @@ pub unsafe fn build(
     entry::as_clsan(|| match status {
         cl::CL_SUCCESS => {
             let builds = devices.iter().filter_map(|&device| record.build_for(api, device));
-            builds.filter(|_| settings().checks_bounds).for_each(|build| build.prepare());
+            builds.filter(|_| settings().checks_kernels()).for_each(|build| build.prepare());
             drop(before);
         }
         // The build may have succeeded for some of its devices.

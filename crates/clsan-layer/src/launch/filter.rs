@@ -17,7 +17,7 @@ static GLOBS: LazyLock<[Vec<GlobMatcher>; 2]> = LazyLock::new(|| {
 static MATCHING_LAUNCHES: AtomicU64 = AtomicU64::new(0);
 
 pub fn may_choose_any() -> bool {
-    settings().checks_bounds
+    settings().checks_kernels()
 }
 
 /// Call once for each launch.

@@ -10,8 +10,6 @@ use crate::Doubt;
 use crate::numbers::{Form, Interval};
 use crate::value::{Object, Pointer, Value};
 
-const LOCAL_FENCE: i128 = 1;
-
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
     pub expr: ExprId,
@@ -34,21 +32,7 @@ impl Machine<'_> {
     ) -> Value {
         let (ty, is_site) = (self.program[expr].ty, may_fault(self.program, effect, arguments));
         let call = Call { expr, name, ty, arguments, values, is_site };
-        // PoCL makes the operations of a sub-group out of barriers.
-        if matches!(effect, Effect::Collective | Effect::AsyncCopy(_) | Effect::WaitEvents)
-            || (matches!(effect, Effect::Impure) && name.contains("sub_group_"))
-        {
-            self.has_barriers = true;
-            if self.log.divergence.is_some() {
-                self.log.divergent_barrier.get_or_insert(expr);
-            }
-        }
-        if matches!(name, "barrier" | "work_group_barrier")
-            && let Value::Int(flags) = &values[0]
-            && flags.form.as_constant().is_some_and(|flags| flags & LOCAL_FENCE != 0)
-        {
-            self.phases = [Some(expr)].into();
-        }
+        self.gather(call, effect);
         let last = arguments.len().saturating_sub(1);
         match effect {
             Effect::Pure => return self.pure(call),

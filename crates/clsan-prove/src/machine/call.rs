@@ -31,7 +31,9 @@ impl Machine<'_> {
             self.typed(raw, ty)
         };
         let arguments = parameters.map(argument).collect();
+        self.open_count_of_copies();
         self.run_function(kernel, arguments, name);
+        self.close_count_of_copies();
     }
 
     pub(super) fn call(&mut self, expr: ExprId, callee: Callee, arguments: &[ExprId]) -> Value {

@@ -306,6 +306,11 @@ impl Number {
                 let next = self.head.clone() + by;
                 if (&last.form - &next).reduced(1 << last.scalar.bits()) != 0.into() {
                     self.spread(machine, last);
+                    // What this round showed came of the false stride. Start from the first round.
+                    if let Course::Spread { range, .. } = &mut self.course {
+                        let Interval { low, high } = self.start_range;
+                        *range = range.meet(Interval::new(low + by.min(0), high + by.max(0)));
+                    }
                 } else if limits.is_some_and(|limits| !machine.numbers.is_within(&next, limits)) {
                     self.course = Course::Stride { by, limits: None };
                 }

@@ -7,6 +7,7 @@ mod access;
 mod builtin;
 mod call;
 mod expression;
+mod group;
 mod guess;
 mod image;
 mod initial;

@@ -111,3 +111,28 @@ kernel void broadcast_without_a_fence(global int *a) {
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (count > 100) SYNC;
 }
+
+// DivergentArguments: global=64 local=16
+kernel void fences_differ(global int *a) { barrier(a[ID] & 1); }
+
+// The twin keeps the group together, so a guard still counts.
+// DivergentBarrier: global=64 local=16 n=50 a=50
+kernel void guarded_around_a_barrier(global int *a, int n) { if (ID < n) { SYNC; a[ID] = 0; } }
+
+// safe: global=64 local=16 n=1000
+// MayNotBeAwaited: global=64 local=16 n=0
+kernel void copies_ahead(global int *a, local int *t, int n) {
+    event_t done = async_work_group_copy(t, a, 16, 0);
+    for (int i = 0; i < 1000; i++) {
+        wait_group_events(1, &done);
+        done = async_work_group_copy(t, a + 16 * i, 16, 0);
+    }
+    if (n) wait_group_events(1, &done);
+}
+
+// safe: global=64 local=16
+kernel void copies_in_a_chain(global int *a, local int *t) {
+    event_t done = 0;
+    for (int i = 0; i < 1000; i++) done = async_work_group_copy(t, a, 16, done);
+    wait_group_events(1, &done);
+}

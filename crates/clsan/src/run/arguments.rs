@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clsan_report::session::Settings;
 
-use super::checks::{self, Check};
+use super::checks::Check;
 
 #[derive(clap::Args)]
 #[command(override_usage = "clsan run [OPTIONS] [--] <PROGRAM> [ARGS]...", after_help = STATUSES)]
@@ -75,7 +75,8 @@ Exit status:
 impl Arguments {
     pub fn settings(&self, cache: Option<PathBuf>) -> Settings {
         Settings {
-            checks_bounds: checks::includes_bounds(&self.checks),
+            checks_bounds: Check::Bounds.is_among(&self.checks),
+            checks_divergence: Check::Divergence.is_among(&self.checks),
             proves: !self.no_prove,
             sends_stats: self.stats,
             cache,

@@ -13,7 +13,7 @@ pub enum Check {
     Bounds,
     /// Not in this version
     Api,
-    /// Not in this version
+    /// Barriers, collectives and async copies that part of a work-group misses
     Divergence,
     /// Not in this version
     Race,
@@ -29,16 +29,17 @@ impl Check {
     }
 
     fn is_missing(self) -> bool {
-        !self.is_group() && self != Self::Bounds
+        !self.is_group() && !matches!(self, Self::Bounds | Self::Divergence)
+    }
+
+    /// For a check that exists, and so is in both groups.
+    pub fn is_among(self, chosen: &[Self]) -> bool {
+        chosen.is_empty() || chosen.iter().any(|&check| check == self || check.is_group())
     }
 
     fn name(self) -> String {
         self.to_possible_value().expect("no check is hidden").get_name().to_owned()
     }
-}
-
-pub fn includes_bounds(chosen: &[Check]) -> bool {
-    chosen.is_empty() || chosen.iter().any(|&check| check == Check::Bounds || check.is_group())
 }
 
 /// A note for each check that was asked for by name and cannot run.
@@ -54,5 +55,8 @@ pub fn missing(chosen: &[Check]) -> impl Iterator<Item = Finding> {
 /// Whoever asks for `all` must not take silence to mean that there are no races.
 pub fn meaning_of_groups(chosen: &[Check]) -> Option<String> {
     let group = chosen.iter().rfind(|check| check.is_group())?;
-    Some(format!("`{}` means `bounds`, the only check in this version.", group.name()))
+    Some(format!(
+        "`{}` means `bounds` and `divergence`, the only checks in this version.",
+        group.name()
+    ))
 }

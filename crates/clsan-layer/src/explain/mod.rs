@@ -1,5 +1,7 @@
 //! Turns a fault from the device's log into a finding in the user's terms.
 
+mod divergence;
+
 use clsan_instrument::{Binding, Check, CheckKind, Detail, Element, Fault, ObjectKind, Target};
 use clsan_lang::{Image, Space, Span};
 use clsan_report::terminal::counted;
@@ -7,7 +9,7 @@ use clsan_report::{Access, Finding, Kind, Mode, Related, Severity, WorkItem};
 
 use crate::build::BuiltTwin;
 use crate::launch::Record;
-use crate::session::unchecked;
+use crate::session::{settings, unchecked};
 
 /// The object that an access was held against, in one launch.
 struct Subject {
@@ -113,6 +115,14 @@ pub fn finding(built: &BuiltTwin, record: &Record, fault: &Fault) -> Option<Find
             ..unchecked(
                 "this loop was cut short after a fault, and its later rounds were not checked",
             )
+        },
+        CheckKind::Missed(_) | CheckKind::Disputed(_) | CheckKind::NotAwaited => {
+            divergence::finding(check.kind, fault.detail)
+                .filter(|_| settings().checks_divergence)?
+        }
+        _ if !settings().checks_bounds => Finding {
+            help: Some("add `bounds` to `--checks` to learn more".into()),
+            ..unchecked("this access is faulty, which may hide what follows from other checks")
         },
         CheckKind::OutsideImage(image) => {
             outside_image(check, image, subject.as_ref(), fault.detail)

@@ -1,0 +1,228 @@
+//! Plans control flow that a whole group can follow, whatever its work-items decide.
+//!
+//! A construct that holds a gathering is *shared*: every work-item passes through it. One that
+//! would have gone elsewhere is idle until it gets to the point where it resumes. The largest
+//! statements that are not shared are *leaves*, which an idle work-item skips.
+
+use std::collections::BTreeMap;
+
+use clsan_lang::{
+    Callee, ExprKind, FunctionId, Kind, Node, Program, StmtId, StmtKind, Symbol, TokenRange,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Gathering, Reach};
+
+/// Where an idle work-item resumes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resume {
+    /// In its caller.
+    Return,
+    /// At a label, a case, or the `else` of this `if`.
+    At(StmtId),
+    After(StmtId),
+    NextRound(StmtId),
+}
+
+#[derive(Default)]
+pub struct Lockstep {
+    pub functions: FxHashSet<FunctionId>,
+    pub shared: FxHashSet<Node>,
+    /// The jumps that leave their leaf.
+    pub jumps: FxHashMap<StmtId, Resume>,
+    /// The labels that are jumped back to, each with the last item of its block that does so.
+    pub repeats: BTreeMap<StmtId, StmtId>,
+}
+
+/// A construct that cannot be shared, and what it is.
+pub type Hindrance = (TokenRange, &'static str);
+
+impl Lockstep {
+    pub fn plan(program: &Program, reach: &Reach) -> Result<Self, Hindrance> {
+        let mut planner = Planner { program, plan: Self::default(), visited: FxHashSet::default() };
+        reach.functions.iter().for_each(|&id| _ = planner.gathers(id));
+        for &id in reach
+            .functions
+            .iter()
+            .filter(|id| planner.plan.functions.contains(id))
+            .collect::<Vec<_>>()
+        {
+            let Some(definition) = &program[id].definition else { continue };
+            if program.types.has_const_member(program[id].result) {
+                return Err((definition.tokens, "a function whose result has a constant member"));
+            }
+            planner.trace(definition.body, &mut Vec::new())?;
+        }
+        Ok(planner.plan)
+    }
+}
+
+struct Planner<'a> {
+    program: &'a Program,
+    plan: Lockstep,
+    visited: FxHashSet<FunctionId>,
+}
+
+impl Planner<'_> {
+    fn gathers(&mut self, function: FunctionId) -> bool {
+        if let Some(definition) =
+            self.program[function].definition.as_ref().filter(|_| self.visited.insert(function))
+            && self.share(definition.body.into())
+        {
+            self.plan.functions.insert(function);
+        }
+        self.plan.functions.contains(&function)
+    }
+
+    /// Marks what holds a gathering, and tells whether `node` does.
+    fn share(&mut self, node: Node) -> bool {
+        let program = self.program;
+        let mut is_shared = match node {
+            Node::Expr(expr) => match program[expr].kind {
+                ExprKind::Call { callee: Callee::Function(callee), .. } => self.gathers(callee),
+                _ => Gathering::of(program, expr).is_some(),
+            },
+            Node::Stmt(_) => false,
+        };
+        program.each_child(node, |child| is_shared |= self.share(child));
+        self.plan.shared.extend(is_shared.then_some(node));
+        // Even without a gathering among them, its cases are points to resume at.
+        if let Node::Stmt(stmt) = node
+            && let StmtKind::Switch { body, .. } = program[stmt].kind
+        {
+            self.plan.shared.extend(is_shared.then_some(Node::Stmt(body)));
+        }
+        is_shared
+    }
+
+    fn is_shared(&self, stmt: StmtId) -> bool {
+        self.plan.shared.contains(&stmt.into())
+    }
+
+    /// Finds where the jumps lead. `around` holds the statements that `stmt` is in.
+    fn trace(&mut self, stmt: StmtId, around: &mut Vec<StmtId>) -> Result<(), Hindrance> {
+        let (program, tokens) = (self.program, self.program[stmt].tokens);
+        let innermost = |is_wanted: fn(&StmtKind) -> bool| {
+            around.iter().rev().copied().find(|&outer| is_wanted(&program[outer].kind))
+        };
+        let resume = match program[stmt].kind {
+            StmtKind::Return(_) => Some(Resume::Return),
+            StmtKind::Break => {
+                innermost(|kind| matches!(kind, StmtKind::Loop(_) | StmtKind::Switch { .. }))
+                    .filter(|&target| self.is_shared(target))
+                    .map(Resume::After)
+            }
+            StmtKind::Continue => innermost(|kind| matches!(kind, StmtKind::Loop(_)))
+                .filter(|&target| self.is_shared(target))
+                .map(Resume::NextRound),
+            StmtKind::Goto(label) => self.destination(stmt, label, around)?,
+            StmtKind::Case(..) => {
+                let switch = innermost(|kind| matches!(kind, StmtKind::Switch { .. }));
+                if let Some(switch) = switch.filter(|&switch| self.is_shared(switch)) {
+                    let StmtKind::Switch { body, .. } = program[switch].kind else { return Ok(()) };
+                    if !marks_of_items(program, body).any(|mark| mark == stmt) {
+                        return Err((tokens, "a case inside another statement"));
+                    }
+                }
+                None
+            }
+            StmtKind::Asm { .. } if self.is_shared(stmt) => return Err((tokens, "this assembly")),
+            _ => None,
+        };
+        self.plan.jumps.extend(resume.map(|resume| (stmt, resume)));
+
+        around.push(stmt);
+        let mut pending = Vec::new();
+        program.each_child(stmt, |child| pending.push(child));
+        while let Some(node) = pending.pop() {
+            match node {
+                Node::Stmt(inner) => self.trace(inner, around)?,
+                Node::Expr(expr) => {
+                    self.admit(node, program[expr].tokens, around)?;
+                    program.each_child(expr, |child| pending.push(child));
+                }
+            }
+        }
+        around.pop();
+        Ok(())
+    }
+
+    /// The parts of a shared expression wait in temporaries, so their types must allow that.
+    fn admit(&self, node: Node, tokens: TokenRange, around: &[StmtId]) -> Result<(), Hindrance> {
+        let (program, Node::Expr(expr)) = (self.program, node) else { return Ok(()) };
+        if let ExprKind::Statements { body, .. } = program[expr].kind {
+            // Outside a leaf, it would run in the midst of other steps.
+            let jumps = |stmt: StmtId| {
+                matches!(
+                    program[stmt].kind,
+                    StmtKind::Return(_) | StmtKind::Goto(_) | StmtKind::Break | StmtKind::Continue
+                )
+            };
+            let is_in_leaf = around.last().is_some_and(|&stmt| {
+                !self.is_shared(stmt) && !matches!(program[stmt].kind, StmtKind::Declaration(_))
+            });
+            if self.plan.shared.contains(&node)
+                || (!is_in_leaf && program.stmts_in(body).any(jumps))
+            {
+                return Err((tokens, "this statement expression"));
+            }
+        }
+        let mut is_storable = true;
+        if self.plan.shared.contains(&node) {
+            program.each_child(node, |child| {
+                if let Node::Expr(child) = child {
+                    is_storable &= program[child].is_lvalue
+                        || !(program.kind_of(child) == Kind::Unknown
+                            || program.types.has_const_member(program[child].ty));
+                }
+            });
+        }
+        if is_storable { Ok(()) } else { Err((tokens, "the types in this expression")) }
+    }
+
+    /// `None` for a jump inside one leaf.
+    fn destination(
+        &mut self,
+        goto: StmtId,
+        label: Symbol,
+        around: &[StmtId],
+    ) -> Result<Option<Resume>, Hindrance> {
+        let program = self.program;
+        let is_label = |&stmt: &StmtId| matches!(program[stmt].kind, StmtKind::Label(name, _) if name == label);
+        let is_mark =
+            |stmt: StmtId| matches!(program[stmt].kind, StmtKind::Label(..) | StmtKind::Case(..));
+        let leaf = around.iter().copied().find(|&outer| !self.is_shared(outer) && !is_mark(outer));
+        if leaf.is_some_and(|leaf| program.stmts_in(leaf).any(|stmt| is_label(&stmt))) {
+            return Ok(None);
+        }
+        for (depth, &block) in around.iter().enumerate() {
+            let is_block =
+                self.is_shared(block) && matches!(program[block].kind, StmtKind::Compound(_));
+            if let Some(target) = marks_of_items(program, block).find(is_label).filter(|_| is_block)
+            {
+                if program[target].tokens.start <= program[goto].tokens.start {
+                    self.plan
+                        .repeats
+                        .insert(target, around.get(depth + 1).copied().unwrap_or(goto));
+                }
+                return Ok(Some(Resume::At(target)));
+            }
+        }
+        Err((program[goto].tokens, "a jump into a block"))
+    }
+}
+
+/// The labels and cases that stand on the items of a block, or on a single statement.
+pub fn marks_of_items(program: &Program, block: StmtId) -> impl Iterator<Item = StmtId> {
+    let items = match &program[block].kind {
+        StmtKind::Compound(items) => items.to_vec(),
+        _ => vec![block],
+    };
+    let marked = |&stmt: &StmtId| match program[stmt].kind {
+        StmtKind::Label(_, inner) | StmtKind::Case(_, inner) => Some(inner),
+        _ => None,
+    };
+    items.into_iter().flat_map(move |item| {
+        std::iter::successors(Some(item), marked).filter(move |stmt| marked(stmt).is_some())
+    })
+}

@@ -1,0 +1,246 @@
+//! The gatherings that a whole group reaches with the same arguments, whatever the launch.
+//!
+//! A variable varies within a group if it is ever given a varying value, or any value under varying
+//! control. Order and call sites are ignored, which loses precision and nothing else.
+
+use clsan_lang::builtins::Effect;
+use clsan_lang::{
+    Callee, ExprId, ExprKind, FunctionId, Node, Program, Space, StmtId, StmtKind, VariableId,
+};
+use rustc_hash::FxHashSet;
+
+use crate::{Gathering, Reach, places, synchronizes};
+
+/// The calls that part of a group may miss, or make with other arguments.
+pub fn doubtful_gatherings(program: &Program, reach: &Reach) -> Vec<ExprId> {
+    if !synchronizes(program, reach) {
+        return Vec::new();
+    }
+    let mut finder = Finder { program, reach, varying: FxHashSet::default(), scopes: Vec::new() };
+    loop {
+        let known = finder.varying.len();
+        for &function in &reach.functions {
+            let Some(definition) = &program[function].definition else { continue };
+            let is_split = finder.varying.contains(&Part::Body(function));
+            finder.scopes = vec![Scope { kind: ScopeKind::Function(function), is_split }];
+            finder.statement(definition.body);
+        }
+        if finder.varying.len() == known {
+            let calls = finder.varying.into_iter().filter_map(|part| match part {
+                Part::Gathering(call) => Some(call),
+                _ => None,
+            });
+            return calls.collect();
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Part {
+    Variable(VariableId),
+    Result(FunctionId),
+    /// Whether it runs at all.
+    Body(FunctionId),
+    /// How many rounds it runs.
+    Loop(StmtId),
+    Gathering(ExprId),
+}
+
+/// A construct at whose end the work-items meet again.
+struct Scope {
+    kind: ScopeKind,
+    /// They may have parted in it by now.
+    is_split: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ScopeKind {
+    Function(FunctionId),
+    Loop,
+    Round,
+    Switch,
+    Branch,
+}
+
+struct Finder<'a> {
+    program: &'a Program,
+    reach: &'a Reach,
+    varying: FxHashSet<Part>,
+    scopes: Vec<Scope>,
+}
+
+impl Finder<'_> {
+    fn is_split(&self) -> bool {
+        self.scopes.iter().any(|scope| scope.is_split)
+    }
+
+    /// Returns whether the work-items parted in it.
+    fn within(&mut self, kind: ScopeKind, is_split: bool, job: impl FnOnce(&mut Self)) -> bool {
+        self.scopes.push(Scope { kind, is_split });
+        job(self);
+        self.scopes.pop().is_some_and(|scope| scope.is_split)
+    }
+
+    /// A jump to the end of the innermost such scope splits it, if only some work-items may take it.
+    fn jump(&mut self, is_target: impl Fn(ScopeKind) -> bool) {
+        let target = self.scopes.iter().rposition(|scope| is_target(scope.kind)).unwrap_or(0);
+        self.scopes[target].is_split |= self.scopes[target..].iter().any(|scope| scope.is_split);
+    }
+
+    fn mark(&mut self, part: Part, varies: bool) {
+        if varies {
+            self.varying.insert(part);
+        }
+    }
+
+    fn statement(&mut self, stmt: StmtId) {
+        let (program, ScopeKind::Function(function)) = (self.program, self.scopes[0].kind) else {
+            return;
+        };
+        match program[stmt].kind {
+            StmtKind::Declaration(ref variables) => {
+                // Its scope ends before those that have parted meet again.
+                for &id in variables {
+                    let varies = program[id].initializer.is_some_and(|value| self.varies(value));
+                    self.mark(Part::Variable(id), varies);
+                }
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                let varies = self.varies(condition);
+                self.within(ScopeKind::Branch, varies, |this| {
+                    [Some(then), otherwise]
+                        .into_iter()
+                        .flatten()
+                        .for_each(|arm| this.statement(arm))
+                });
+            }
+            StmtKind::Switch { value, body } => {
+                let varies = self.varies(value);
+                self.within(ScopeKind::Switch, varies, |this| this.statement(body));
+            }
+            StmtKind::Loop(ref parts) => {
+                parts.start.into_iter().for_each(|start| self.statement(start));
+                let is_split = self.within(
+                    ScopeKind::Loop,
+                    self.varying.contains(&Part::Loop(stmt)),
+                    |this| {
+                        let varies =
+                            parts.condition.is_some_and(|condition| this.varies(condition));
+                        this.mark(Part::Loop(stmt), varies);
+                        this.within(ScopeKind::Round, false, |this| this.statement(parts.body));
+                        parts.step.into_iter().for_each(|step| _ = this.varies(step));
+                    },
+                );
+                self.mark(Part::Loop(stmt), is_split);
+            }
+            StmtKind::Break => {
+                self.jump(|kind| matches!(kind, ScopeKind::Loop | ScopeKind::Switch))
+            }
+            StmtKind::Continue => self.jump(|kind| kind == ScopeKind::Round),
+            StmtKind::Goto(_) => self.mark(Part::Body(function), self.is_split()),
+            StmtKind::Return(value) => {
+                let varies = value.is_some_and(|value| self.varies(value));
+                self.mark(Part::Result(function), varies || self.is_split());
+                // It ends the loops around it too, whose earlier statements run again.
+                let is_split = self.is_split();
+                self.scopes.iter_mut().for_each(|scope| scope.is_split |= is_split);
+            }
+            StmtKind::Asm { ref outputs, ref inputs } => {
+                inputs.iter().for_each(|&input| _ = self.varies(input));
+                outputs.iter().for_each(|&output| _ = self.assign(output, true));
+            }
+            _ => _ = self.any_child_varies(stmt.into()),
+        }
+    }
+
+    fn any_child_varies(&mut self, node: Node) -> bool {
+        let mut varies = false;
+        self.program.each_child(node, |child| match child {
+            Node::Expr(expr) => varies |= self.varies(expr),
+            Node::Stmt(stmt) => self.statement(stmt),
+        });
+        varies
+    }
+
+    /// Whether what `place` holds varies.
+    fn holds_varying(&mut self, place: ExprId) -> bool {
+        let (program, address_varies) = (self.program, self.varies(place));
+        match places::enclosing_variable(program, place) {
+            _ if program[place].ty.space == Space::Constant => address_varies,
+            Some(id) if self.reach.is_register(program, id) => {
+                address_varies || self.varying.contains(&Part::Variable(id))
+            }
+            _ => true,
+        }
+    }
+
+    fn assign(&mut self, target: ExprId, value_varies: bool) -> bool {
+        let varies = self.holds_varying(target) || value_varies;
+        if let Some(id) = places::enclosing_variable(self.program, target) {
+            self.mark(Part::Variable(id), varies || self.is_split());
+        }
+        varies
+    }
+
+    /// Whether a value varies, or the address of a place.
+    fn varies(&mut self, expr: ExprId) -> bool {
+        let program = self.program;
+        match program[expr].kind {
+            ExprKind::Load(place) => self.holds_varying(place),
+            ExprKind::Assign { target, value, .. } => {
+                let varies = self.varies(value);
+                self.assign(target, varies)
+            }
+            ExprKind::Step { target, .. } => self.assign(target, false),
+            ExprKind::Binary(op, condition, other) if op.is_logical() => {
+                self.guarded(condition, &[other])
+            }
+            ExprKind::Conditional { condition, then, otherwise } => {
+                self.guarded(condition, &[then.as_slice(), &[otherwise]].concat())
+            }
+            ExprKind::Call { callee, ref arguments } => self.call(expr, callee, arguments),
+            ExprKind::Statements { .. } | ExprKind::Block(_) => {
+                self.any_child_varies(expr.into()) | true
+            }
+            _ => self.any_child_varies(expr.into()),
+        }
+    }
+
+    fn guarded(&mut self, condition: ExprId, arms: &[ExprId]) -> bool {
+        let mut varies = self.varies(condition);
+        self.within(ScopeKind::Branch, varies, |this| {
+            arms.iter().for_each(|&arm| varies |= this.varies(arm))
+        });
+        varies
+    }
+
+    fn call(&mut self, expr: ExprId, callee: Callee, arguments: &[ExprId]) -> bool {
+        let program = self.program;
+        let varying: Vec<_> =
+            arguments.iter().copied().filter(|&argument| self.varies(argument)).collect();
+        if let Some((_, agreed)) = Gathering::of(program, expr) {
+            let may_differ = agreed.iter().any(|argument| varying.contains(argument));
+            self.mark(Part::Gathering(expr), may_differ || self.is_split());
+        }
+        match callee {
+            Callee::Function(id) if let Some(definition) = &program[id].definition => {
+                for (&parameter, argument) in definition.parameters.iter().zip(arguments) {
+                    self.mark(Part::Variable(parameter), varying.contains(argument));
+                }
+                self.mark(Part::Body(id), self.is_split());
+                self.varying.contains(&Part::Result(id))
+            }
+            Callee::Builtin(name, builtin) => match (builtin.effect, program.name(name)) {
+                (Effect::Collective, name) => name.contains("scan"),
+                (Effect::Pure, name) => {
+                    let is_own =
+                        ["get_global_", "get_local_"].iter().any(|start| name.starts_with(start))
+                            && name.ends_with("_id");
+                    is_own || name.starts_with("get_sub_group_") || !varying.is_empty()
+                }
+                _ => true,
+            },
+            _ => true,
+        }
+    }
+}

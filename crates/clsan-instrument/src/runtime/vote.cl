@@ -1,0 +1,50 @@
+// How a group in lockstep learns what its work-items are doing.
+//
+// A vote takes one barrier. Three ballots are used in turn: while one is filled, the one before may
+// still be read, and the third is cleared. No branch here may differ within the group, since PoCL 3.1
+// crashes if one at a loop's edge does.
+
+#define __CLSAN_BALLOT_WORDS 2
+#define __CLSAN_BALLOTS (3 * __CLSAN_BALLOT_WORDS)
+// A ballot's first word counts the active work-items, and above this those that had an access contained.
+#define __CLSAN_FAULTY 0x10000u
+
+__CLSAN_HOT void __clsan_open_ballots(__local volatile uint *ballots, __clsan_state *state) {
+    state->ballots = ballots;
+    ballots[0] = ballots[__CLSAN_BALLOT_WORDS] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+__CLSAN_HOT __local volatile uint *__clsan_vote(bool is_active, cl_mem_fence_flags fences, __clsan_state *state) {
+    __local volatile uint *ballot = state->ballots + state->ballot;
+    atomic_add(ballot, is_active + (state->spent != 0) * __CLSAN_FAULTY);
+    barrier(fences | CLK_LOCAL_MEM_FENCE);
+    state->ballots[(state->ballot + 2 * __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS] = 0;
+    state->ballot = (state->ballot + __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS;
+    return ballot;
+}
+
+__CLSAN_HOT bool __clsan_any_active(bool is_active, __clsan_state *state) {
+    return *__clsan_vote(is_active, 0, state) % __CLSAN_FAULTY;
+}
+
+__CLSAN_HOT uint __clsan_mix(uint hash, ulong argument) {
+    return ((hash ^ (uint)argument) * 0x9e3779b1u + (uint)(argument >> 32)) * 0x85ebca6bu;
+}
+
+// Stands before a call that the whole group must make, and tells whether it does. `check` is for one
+// that is missed, and the next for one whose `arguments` differ. The zero from a contained load may be
+// what split the group, so that is not reported again; nor is a work-item that is still away.
+__CLSAN_HOT bool __clsan_gathers(bool is_active, bool has_arguments, uint arguments, cl_mem_fence_flags fences,
+                                 uint check, __clsan_state *state) {
+    if (has_arguments) state->ballots[state->ballot + 1] = arguments;
+    __local volatile uint *ballot = __clsan_vote(is_active, fences, state);
+    uint votes = ballot[0], active = votes % __CLSAN_FAULTY;
+    uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    bool is_sound = votes < __CLSAN_FAULTY, is_missing = is_sound & !is_active & (active != 0);
+    __clsan_note_if(is_missing & !state->is_missed, check, (long)size << 32 | active, state);
+    state->is_missed = (state->is_missed | is_missing) & !is_active;
+    state->copies *= (active == 0) | (active == size);
+    if (has_arguments) __clsan_note_if(is_sound & (active == size) & (ballot[1] != arguments), check + 1, 0, state);
+    return active == size;
+}

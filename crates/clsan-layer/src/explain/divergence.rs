@@ -1,0 +1,51 @@
+//! Findings about what the work-items of a group must do together.
+
+use clsan_instrument::{CheckKind, Detail, Gathering};
+use clsan_report::terminal::counted;
+use clsan_report::{Finding, Kind, Severity};
+
+fn noun(gathering: Gathering) -> &'static str {
+    match gathering {
+        Gathering::Barrier => "barrier",
+        Gathering::Collective => "work-group function",
+        Gathering::Copy => "async copy",
+        Gathering::Wait => "wait for async copies",
+    }
+}
+
+pub fn finding(kind: CheckKind, detail: Option<Detail>) -> Option<Finding> {
+    let number = detail.map(|detail| detail.offset);
+    let (kind, message, label, help) = match kind {
+        CheckKind::Missed(gathering) => (
+            Kind::BarrierDivergence,
+            format!("only part of a work-group reaches this {}", noun(gathering)),
+            number.map(|both| {
+                format!("{} of the group's {} work-items get here", both as u32, both >> 32)
+            }),
+            "the work-item named above does not. Every condition, loop and `return` on the way here \
+             must go the same way in the whole group",
+        ),
+        CheckKind::Disputed(gathering) => (
+            Kind::BarrierDivergence,
+            format!(
+                "the work-items of a group pass different arguments to this {}",
+                noun(gathering)
+            ),
+            None,
+            "the group makes this call as one, so each work-item must pass the same values",
+        ),
+        CheckKind::NotAwaited => (
+            Kind::AsyncCopyNotAwaited,
+            "the kernel ends without waiting for an async copy".to_owned(),
+            number.map(|count| {
+                format!(
+                    "the last copy to start; {} got no wait",
+                    counted(count as u64, "event", "events")
+                )
+            }),
+            "pass the event of each copy to `wait_group_events`",
+        ),
+        _ => return None,
+    };
+    Some(Finding { label, help: Some(help.into()), ..Finding::new(kind, Severity::Error, message) })
+}

@@ -1,0 +1,91 @@
+//! What the work-items of a group must do together.
+
+use clsan_analysis::{Gathering, Site};
+use clsan_lang::Scalar;
+use clsan_lang::builtins::Effect;
+
+use super::Machine;
+use super::builtin::Call;
+use crate::Doubt;
+use crate::numbers::integer::Int;
+use crate::numbers::{Form, Numbers};
+use crate::survey::Slot;
+use crate::value::Value;
+
+const LOCAL_FENCE: i128 = 1;
+/// Below the kernel's frame: how many async copies have not been waited for, counted as the twin does.
+const COPIES: usize = 0;
+
+impl Machine<'_> {
+    pub(super) fn open_count_of_copies(&mut self) {
+        self.layout.push(Slot { size: Scalar::Long.size(), is_exposed: false });
+        self.slots_mut().push(Some(Value::Int(Int::new(0, Scalar::Long))));
+    }
+
+    pub(super) fn close_count_of_copies(&mut self) {
+        let is_zero = match &self.slots[COPIES] {
+            Some(Value::Int(count)) => count.is_exact && self.numbers.greatest(&count.form) <= 0,
+            _ => false,
+        };
+        for &site in
+            self.prover.sites.iter().filter(|site| !is_zero && matches!(site, Site::Copy(_)))
+        {
+            self.doubt(site, Doubt::MayNotBeAwaited);
+        }
+    }
+
+    fn count_copies(&mut self, change: impl FnOnce(&mut Numbers, Form) -> Option<Form>) {
+        let new = match &self.slots[COPIES] {
+            Some(Value::Int(count)) => {
+                let count = self.numbers.exact(count);
+                change(&mut self.numbers, count)
+                    .and_then(|new| self.numbers.result(new, Scalar::Long))
+            }
+            _ => None,
+        };
+        self.slots_mut()[COPIES] = Some(new.into());
+    }
+
+    pub(super) fn gather(&mut self, call: Call, effect: Effect) {
+        let gathering = Gathering::of(self.program, call.expr);
+        // PoCL makes the operations of a sub-group out of barriers.
+        if gathering.is_none()
+            && !(matches!(effect, Effect::Impure) && call.name.contains("sub_group_"))
+        {
+            return;
+        }
+        self.has_barriers = true;
+        let (site, agreed) =
+            (Site::Gathering(call.expr), gathering.map_or(&[][..], |(_, agreed)| agreed));
+        let differs = |(argument, value)| agreed.contains(argument) && self.varies(value);
+        let may_differ = call.arguments.iter().zip(call.values).any(differs);
+        match (self.prover.sites.binary_search(&site).is_ok(), self.log.divergence.is_some()) {
+            // The twin then keeps the group together, so all that is proved of each work-item holds.
+            (true, true) => self.doubt(site, Doubt::DivergentBarrier),
+            (true, false) if may_differ => self.doubt(site, Doubt::DivergentArguments),
+            (false, true) => _ = self.log.divergent_barrier.get_or_insert(call.expr),
+            _ => {}
+        }
+        match (gathering.map(|(gathering, _)| gathering), call.values) {
+            (Some(Gathering::Barrier), [Value::Int(flags), ..])
+                if flags.form.as_constant().is_some_and(|flags| flags & LOCAL_FENCE != 0) =>
+            {
+                self.phases = [Some(call.expr)].into();
+            }
+            (Some(Gathering::Copy), _) => {
+                let is_new = call.arguments.last().and_then(|&event| self.program.constant(event))
+                    == Some(0);
+                self.count_copies(|numbers, count| {
+                    Some(if is_new { count + 1 } else { numbers.greater(&count, &1.into()) })
+                });
+            }
+            (Some(Gathering::Wait), [awaited, _]) => self.count_copies(|numbers, count| {
+                let Value::Int(awaited) = awaited else { return None };
+                let awaited = numbers.convert(awaited, Scalar::UInt);
+                let left = &count - &numbers.exact(&awaited);
+                Some(numbers.greater(&left, &0.into()))
+            }),
+            _ => {}
+        }
+    }
+}
