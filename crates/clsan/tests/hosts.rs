@@ -217,6 +217,12 @@ mod memory {
         host().check("one_buffer_in_two_arguments").finds(&[finding]).prints("4 0\n");
     }
 
+    #[test]
+    fn misaligned_host_memory_is_read_byte_by_byte() {
+        let finding = "misaligned object=in";
+        host().check("misaligned_host_memory").finds(&[finding; 3]).prints("1 4 10\n");
+    }
+
     /// PoCL 3 cannot launch with such an image, so there only the buffer's half of this is tested.
     #[test]
     fn a_buffer_and_an_image_made_from_it_have_their_own_bounds() {

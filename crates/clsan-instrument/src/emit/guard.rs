@@ -148,7 +148,7 @@ impl Emitter<'_> {
             (
                 alignment > 1,
                 CheckKind::Misaligned { alignment },
-                format!("at % {alignment}"),
+                format!("__clsan_as_it_is(at, state) % {alignment}"),
                 format!("{error} return false;"),
             ),
         ];

@@ -191,7 +191,7 @@ impl<'a> Emitter<'a> {
                 let forbidden = (u32::from(mode.reads()) * object_word::WRITE_ONLY)
                     | (u32::from(mode.writes()) * object_word::READ_ONLY);
                 format!(
-                    "__clsan_slack_from({at}, {low}, {high}, {size}, {alignment}, {forbidden:#x}u, {}, &__clsan_ok)",
+                    "__clsan_slack_from(__clsan_as_it_is({at}, __clsan), {low}, {high}, {size}, {alignment}, {forbidden:#x}u, {}, &__clsan_ok)",
                     self.shadow(id)
                 )
             }

@@ -189,6 +189,7 @@ impl Emitter<'_> {
         self.find_generic_spaces();
         let mut text = runtime::core(&runtime::Features {
             pointer_size: program.types.pointer_size,
+            is_wary: self.options.is_wary,
             has_members: self.has_members,
             has_barriers: synchronizes(program, self.reach),
             listed_objects: self.objects.listed.len(),

@@ -30,8 +30,10 @@ __CLSAN_HOT bool $name($to_qualifier void *destination, $from_qualifier const vo
     from_bounds = $from_settle(from_at, block.element, from_bounds, state);
     size_t to_telling = __clsan_telling_element(to_at, block, to_side, to_bounds);
     size_t from_telling = __clsan_telling_element(from_at, block, from_side, from_bounds);
-    bool is_fine = __clsan_fits(to_telling, block.element, to_bounds) && to_at % $to_alignment == 0 &&
-                   __clsan_fits(from_telling, block.element, from_bounds) && from_at % $from_alignment == 0;
+    bool is_fine = __clsan_fits(to_telling, block.element, to_bounds) &&
+                   __clsan_fits(from_telling, block.element, from_bounds) &&
+                   __clsan_as_it_is(to_at, state) % $to_alignment == 0 &&
+                   __clsan_as_it_is(from_at, state) % $from_alignment == 0;
     if (__clsan_is_leader()) {
         $to_admit(to_telling, block.element, to_bounds, to_check, state);
         $from_admit(from_telling, block.element, from_bounds, from_check, state);

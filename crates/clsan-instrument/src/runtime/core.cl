@@ -89,6 +89,11 @@ __CLSAN_HOT __clsan_bounds __clsan_object(size_t base, size_t size, uint object)
     return bounds;
 }
 
+// The compiler takes a kernel's pointers to be aligned, and would drop the test of one that is not.
+__CLSAN_HOT size_t __clsan_as_it_is(size_t at, const __clsan_state *state) {
+    return __CLSAN_WARY ? at >> state->zero : at;
+}
+
 __CLSAN_HOT bool __clsan_within(size_t offset, size_t size, size_t whole) {
     return offset < (whole >= size ? whole - size + 1 : 0);
 }

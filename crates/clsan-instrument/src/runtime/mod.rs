@@ -23,6 +23,7 @@ const FEW_CHECKS: u32 = 8;
 
 pub(crate) struct Features {
     pub pointer_size: u64,
+    pub is_wary: bool,
     pub has_members: bool,
     pub has_barriers: bool,
     pub listed_objects: usize,
@@ -31,6 +32,7 @@ pub(crate) struct Features {
 
 pub(crate) fn core(features: &Features) -> String {
     let numbers = [
+        ("WARY", features.is_wary.into()),
         ("MEMBERS", features.has_members.into()),
         ("BARRIERS", features.has_barriers.into()),
         ("LISTED_OBJECTS", features.listed_objects as u32),

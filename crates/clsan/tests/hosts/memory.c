@@ -134,6 +134,24 @@ static void reused_handles(void) {
     }
 }
 
+static void misaligned_host_memory(void) {
+    const char *source = "kernel void sum(global const int *in, global int *out, int count) {\n"
+                         "    out[0] = in[0];\n"
+                         "    out[1] = ((global const int4 *)in)[0].w;\n"
+                         "    for (int i = 0; i < count; i++) out[2] += in[i];\n"
+                         "}\n";
+    static _Alignas(128) char bytes[2 + sizeof(cl_int4)];
+    cl_int values[] = {1, 2, 3, 4}, count = 4;
+    memcpy(bytes + 2, values, sizeof values);
+    cl_kernel kernel = kernel_of(build(source, ""), "sum");
+    cl_mem out = make_buffer(LENGTH);
+    SET(kernel, 0, CREATE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, sizeof values, bytes + 2));
+    SET(kernel, 1, out);
+    SET(kernel, 2, count);
+    launch(kernel, 1);
+    printf("%d %d %d\n", peek(out, 0), peek(out, 1), peek(out, 2));
+}
+
 MAIN(SCENARIO(interior_pointer), SCENARIO(interior_pointer_overrun), SCENARIO(stored_pointer),
      SCENARIO(argument_freed), SCENARIO(stored_pointer_freed), SCENARIO(one_buffer_in_two_arguments),
-     SCENARIO(image_from_buffer), SCENARIO(reused_handles))
+     SCENARIO(image_from_buffer), SCENARIO(reused_handles), SCENARIO(misaligned_host_memory))
