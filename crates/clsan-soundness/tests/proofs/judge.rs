@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use clsan_instrument::{CheckKind, Site};
 use clsan_judge::{Random, Unit, describe, parse_units};
 use clsan_lang::{Program, Span, StmtKind, TokenRange};
-use clsan_prove::{BUDGET, Prover};
+use clsan_prove::{BUDGET, Doubt, Prover};
 use clsan_soundness::{DISHES, Kernel, Style};
 use serde::{Deserialize, Serialize};
 
@@ -153,8 +153,9 @@ impl Judge<'_> {
                 Some(_) => {}
             }
         }
-        if outcome.has_divergent_barrier && proof.obstacle.is_none() {
-            return Err("a barrier diverges, but the proof has no obstacle".to_owned());
+        let doubts_a_barrier = proof.doubts.iter().any(|doubt| doubt.1 == Doubt::DivergentBarrier);
+        if outcome.has_divergent_barrier && proof.obstacle.is_none() && !doubts_a_barrier {
+            return Err("a barrier diverges, but the proof doubts none".to_owned());
         }
         let accesses = self.sites.iter().filter(|(_, site)| matches!(site, Site::Access(_)));
         Ok(accesses.filter(|(_, site)| is_proved(**site)).map(|(position, _)| *position).collect())
