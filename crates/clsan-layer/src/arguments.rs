@@ -14,7 +14,7 @@ use crate::session::unchecked;
 pub struct KernelSettings {
     pub arguments: Vec<Option<Slot>>,
     exec_info: Vec<(u32, Arc<[u8]>)>,
-    /// Goes up with each change of an argument.
+    /// Goes up with each change.
     pub version: u64,
 }
 
@@ -117,6 +117,7 @@ impl KernelSettings {
     }
 
     pub fn set_exec_info(&mut self, name: u32, value: &[u8]) {
+        self.version += 1;
         self.exec_info.retain(|&(known, _)| known != name);
         self.exec_info.push((name, value.into()));
     }

@@ -9,7 +9,7 @@ use parking_lot::ReentrantMutex;
 
 use crate::arguments::{Argument, KernelSettings};
 use crate::build::{BuiltTwin, Program};
-use crate::launch::{Placement, Queue};
+use crate::launch::{Circumstances, Placement, Queue};
 use crate::registry::Registry;
 
 pub static KERNELS: Registry<Kernel> = Registry::new();
@@ -30,6 +30,8 @@ pub struct KernelState {
     pub placements: Vec<Placement>,
     /// That of its last launch, which saves looking it up.
     pub queue: Option<Arc<Queue>>,
+    /// Of its last launch, if that was proved and a repeat needs nothing but counting.
+    pub proved: Option<Circumstances>,
 }
 
 impl Kernel {

@@ -1,6 +1,7 @@
 //! The application's buffers, images and shared virtual memory.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use clsan_cl::{Api, Handle, Query, Result};
@@ -13,11 +14,28 @@ use crate::registry::Registry;
 pub static MEMORY: Registry<Memory> = Registry::new();
 pub static ALLOCATIONS: Mutex<Allocations> = Mutex::new(Allocations::new());
 
+static ERA: AtomicU64 = AtomicU64::new(0);
+
+/// Changes whenever an argument may have come to mean something else without being set again.
+pub fn era() -> u64 {
+    ERA.load(Ordering::SeqCst)
+}
+
+fn end_era() {
+    ERA.fetch_add(1, Ordering::SeqCst);
+}
+
 /// A `cl_mem` that is still alive. What it is, the driver tells when a launch needs to know.
 pub struct Memory {
     /// A sub-buffer or an image keeps the buffer that it was made from alive.
     _parent: Option<Arc<Memory>>,
     facts: OnceLock<(Binding, Extent)>,
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        end_era();
+    }
 }
 
 /// The memory behind an argument, to tell its alignment and whether two arguments share any.
@@ -160,6 +178,7 @@ impl Allocations {
         }
         self.by_base.insert(new.base, new);
         self.snapshot = None;
+        end_era();
     }
 
     pub fn free(&mut self, base: u64) {
@@ -173,6 +192,7 @@ impl Allocations {
             self.by_base.remove(&oldest);
         }
         self.snapshot = None;
+        end_era();
     }
 
     /// The same `Arc` for as long as nothing changes.

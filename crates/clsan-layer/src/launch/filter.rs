@@ -20,6 +20,11 @@ pub fn may_choose_any() -> bool {
     settings().checks_kernels()
 }
 
+/// Whether the choice depends on how many launches there have been.
+pub fn counts_launches() -> bool {
+    (settings().launch_skip, settings().launch_count) != (0, None)
+}
+
 /// Call once for each launch.
 pub fn chooses(kernel: &str) -> bool {
     let [wanted, skipped] = &*GLOBS;
@@ -27,10 +32,10 @@ pub fn chooses(kernel: &str) -> bool {
     if !may_choose_any() || matches(skipped) || !(wanted.is_empty() || matches(wanted)) {
         return false;
     }
-    let (skip, count) = (settings().launch_skip, settings().launch_count);
-    if (skip, count) == (0, None) {
+    if !counts_launches() {
         return true;
     }
+    let (skip, count) = (settings().launch_skip, settings().launch_count);
     let position = MATCHING_LAUNCHES.fetch_add(1, Ordering::Relaxed).checked_sub(skip);
     position.is_some_and(|position| count.is_none_or(|count| position < count))
 }

@@ -8,6 +8,7 @@ pub mod logs;
 mod placement;
 mod queue;
 mod range;
+mod repeat;
 mod twin;
 
 use std::cell::RefMut;
@@ -24,6 +25,7 @@ pub use self::batch::Record;
 pub use self::placement::Placement;
 pub use self::queue::{QUEUES, Queue};
 pub use self::range::Shape;
+pub use self::repeat::Circumstances;
 use self::twin::Substitution;
 use crate::build::{Checked, Side};
 use crate::entry;
@@ -91,12 +93,21 @@ impl Launch<'_> {
         };
         let state = kernel.state.lock();
         let last = state.borrow_mut().queue.take().filter(|queue| queue.is(self.queue));
+        let now = Circumstances::of(&state.borrow().settings, self.shape);
+        let is_repeat = last.is_some() && state.borrow().proved.as_ref() == Some(&now);
         let queue = match last.map_or_else(|| Queue::of(self.api, self.queue), Ok) {
             Ok(queue) => queue,
             Err(error) => return give_up(format!("the queue cannot be queried ({error})"), None),
         };
-        let status = self.run_known(&kernel, state.borrow_mut(), &queue);
-        state.borrow_mut().queue = Some(queue);
+        let status = match is_repeat {
+            true => self.take(Step::RunProved, Some(&queue), Some(&kernel)),
+            false => self.run_known(&kernel, state.borrow_mut(), &queue, now),
+        };
+        // A callback may have launched it meanwhile, on another device.
+        let mut state = state.borrow_mut();
+        if state.queue.replace(queue).is_some() {
+            state.proved = None;
+        }
         status
     }
 
@@ -106,7 +117,9 @@ impl Launch<'_> {
         kernel: &Kernel,
         mut state: RefMut<KernelState>,
         queue: &Arc<Queue>,
+        now: Circumstances,
     ) -> cl::cl_int {
+        state.proved = None;
         let finish = |step| self.take(step, Some(queue), Some(kernel));
         if !filter::may_choose_any() {
             drop(state);
@@ -140,9 +153,10 @@ impl Launch<'_> {
         if let (Some(tally), Ok(Step::Return(_))) = (&tally, &outcome) {
             tally.count_launch(Some(&placement.verdict));
         }
+        let is_proved = matches!(outcome, Ok(Step::RunProved));
+        state.proved = (is_proved && tally.is_none() && !filter::counts_launches()).then_some(now);
         drop(state);
 
-        let is_proved = matches!(outcome, Ok(Step::RunProved));
         let used = if outcome.is_ok() { Side::Twin } else { Side::Original };
         let status = finish(outcome.unwrap_or_else(|setback| setback.fall_back(side)));
         if status == cl::CL_SUCCESS {
