@@ -134,9 +134,17 @@ impl Machine<'_> {
         }
     }
 
+    pub(super) fn note_read_of(&mut self, place: ExprId) {
+        if self.program.types.pointee(self.program[place].ty).is_some() {
+            let slot = self.program.variable_of(place).and_then(|id| self.slot_of(id));
+            self.has_lost_pointers |= slot.is_none_or(|slot| self.layout[slot].is_exposed);
+        }
+    }
+
     /// Finds and judges the place of a load, a store or an update.
     pub(super) fn accessed(&mut self, expr: ExprId, mode: Mode) -> Place {
         let (program, mut place) = (self.program, self.place(expr));
+        self.note_read_of(expr);
         if !places::is_certainly_inside(program, expr) {
             let mut whole = program.without_parens(expr);
             while let ExprKind::Lanes { base, .. } = program[whole].kind {

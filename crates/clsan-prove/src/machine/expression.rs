@@ -53,6 +53,7 @@ impl Machine<'_> {
                 self.convert(value, program[operand].ty, ty)
             }
             ExprKind::Member { base, record, field } => {
+                self.note_read_of(expr);
                 let record = &program.types.records[record];
                 let (whole, start) = (self.value(base), record.fields[field as usize].offset);
                 let Some(size) = record.size else { return Value::Undefined };
@@ -123,7 +124,11 @@ impl Machine<'_> {
                 (Value::Int(int), Kind::Scalar(scalar)) if int.scalar == scalar => {
                     return value.clone();
                 }
-                (Value::Pointer(_), Kind::Pointer(_)) => return value.clone(),
+                (Value::Pointer(_), Kind::Pointer(_)) => {
+                    let pointer = value.clone();
+                    self.note_read_of(place);
+                    return pointer;
+                }
                 _ => {}
             }
         }

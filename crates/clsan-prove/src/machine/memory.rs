@@ -252,8 +252,10 @@ impl Machine<'_> {
                 self.note_written(object, is_defined);
                 continue;
             };
-            let Some(slot) = self.live_slot(object) else {
-                // Its memory may belong to another variable by now.
+            // A dead object's memory may belong to another by now, and the twin lets a lost pointer
+            // overflow into any object that it could have come from.
+            let may_stray = place.doubt.is_some() && self.has_lost_pointers;
+            let Some(slot) = self.live_slot(object).filter(|_| !may_stray) else {
                 self.spoil_exposed_slots();
                 continue;
             };

@@ -117,6 +117,8 @@ struct Machine<'a> {
     /// What the run has taken to be absent from the caution's lists.
     unwritten: FxHashSet<Use>,
     unspoilt: FxHashSet<Use>,
+    /// A pointer has been read from memory, where the twin loses track of its object.
+    has_lost_pointers: bool,
     has_barriers: bool,
     has_runaway_loops: bool,
     rough_loops: FxHashMap<StmtId, Option<i128>>,
@@ -151,6 +153,7 @@ pub fn run(
         constants: FxHashMap::default(),
         unwritten: FxHashSet::default(),
         unspoilt: FxHashSet::default(),
+        has_lost_pointers: false,
         has_barriers: false,
         has_runaway_loops: false,
         rough_loops: FxHashMap::default(),

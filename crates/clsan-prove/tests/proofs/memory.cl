@@ -116,3 +116,12 @@ kernel void past_the_first_member(global int *a) {
     union { uchar first; uchar all[4]; } u = {1};
     a[u.all[3]] = 0;
 }
+
+// The twin takes a store just past `t` for one to `i`, if that is what lies there.
+// DependsOnData,Undefined:
+kernel void stored_pointer_overflows(global int *a, global int *data) {
+    int t[2], i = 0, *both[2] = {t, &i};
+    both[0] += *data;
+    *both[0] = 1000;
+    a[i] = 0;
+}
