@@ -6,8 +6,8 @@
 
 #define __CLSAN_BALLOT_WORDS 2
 #define __CLSAN_BALLOTS (3 * __CLSAN_BALLOT_WORDS)
-// A ballot's first word counts the active work-items, and above this those that had an access contained.
-#define __CLSAN_FAULTY 0x10000u
+// A ballot's first word counts the active work-items, and above this those that raise a flag.
+#define __CLSAN_FLAGGED 0x10000u
 
 __CLSAN_HOT void __clsan_open_ballots(__local volatile uint *ballots, __clsan_state *state) {
     state->ballots = ballots;
@@ -15,17 +15,23 @@ __CLSAN_HOT void __clsan_open_ballots(__local volatile uint *ballots, __clsan_st
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-__CLSAN_HOT __local volatile uint *__clsan_vote(bool is_active, cl_mem_fence_flags fences, __clsan_state *state) {
+__CLSAN_HOT __local volatile uint *__clsan_vote(bool is_active, bool flag, cl_mem_fence_flags fences,
+                                                __clsan_state *state) {
     __local volatile uint *ballot = state->ballots + state->ballot;
-    atomic_add(ballot, is_active + (state->spent != 0) * __CLSAN_FAULTY);
+    atomic_add(ballot, is_active + flag * __CLSAN_FLAGGED);
     barrier(fences | CLK_LOCAL_MEM_FENCE);
     state->ballots[(state->ballot + 2 * __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS] = 0;
     state->ballot = (state->ballot + __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS;
     return ballot;
 }
 
+// Once in each round of a loop. The others may be waiting for an answer from a faulty work-item, so its
+// rounds run out even while it is idle, and then so do theirs.
 __CLSAN_HOT bool __clsan_any_active(bool is_active, __clsan_state *state) {
-    return *__clsan_vote(is_active, 0, state) % __CLSAN_FAULTY;
+    state->spent += state->spent - 1 < __CLSAN_ROUNDS_AFTER_FAULT;
+    uint votes = *__clsan_vote(is_active, state->spent >= __CLSAN_ROUNDS_AFTER_FAULT, 0, state);
+    state->spent |= (votes >= __CLSAN_FLAGGED) * __CLSAN_ROUNDS_AFTER_FAULT;
+    return votes % __CLSAN_FLAGGED;
 }
 
 __CLSAN_HOT uint __clsan_mix(uint hash, ulong argument) {
@@ -38,10 +44,10 @@ __CLSAN_HOT uint __clsan_mix(uint hash, ulong argument) {
 __CLSAN_HOT bool __clsan_gathers(bool is_active, bool has_arguments, uint arguments, cl_mem_fence_flags fences,
                                  uint check, __clsan_state *state) {
     if (has_arguments) state->ballots[state->ballot + 1] = arguments;
-    __local volatile uint *ballot = __clsan_vote(is_active, fences, state);
-    uint votes = ballot[0], active = votes % __CLSAN_FAULTY;
+    __local volatile uint *ballot = __clsan_vote(is_active, state->spent != 0, fences, state);
+    uint votes = ballot[0], active = votes % __CLSAN_FLAGGED;
     uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
-    bool is_sound = votes < __CLSAN_FAULTY, is_missing = is_sound & !is_active & (active != 0);
+    bool is_sound = votes < __CLSAN_FLAGGED, is_missing = is_sound & !is_active & (active != 0);
     __clsan_note_if(is_missing & !state->is_missed, check, (long)size << 32 | active, state);
     state->is_missed = (state->is_missed | is_missing) & !is_active;
     state->copies *= (active == 0) | (active == size);
