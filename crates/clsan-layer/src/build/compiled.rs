@@ -4,6 +4,7 @@
 //! 100 ms for each twin, and loading a binary takes one.
 
 use clsan_cl::{BuildFailure, Owned, Query};
+use clsan_lang::{Program, Space};
 use opencl_sys as cl;
 
 use super::Target;
@@ -14,6 +15,7 @@ const FOLDER: &str = "twins";
 /// `inputs` are all the texts and options that `compile` hands to the driver.
 pub fn load_or<'a>(
     target: Target,
+    original: &Program,
     inputs: impl Iterator<Item = &'a String>,
     options: &str,
     compile: impl FnOnce() -> Result<Owned, BuildFailure>,
@@ -25,7 +27,10 @@ pub fn load_or<'a>(
         .is_ok_and(|name| name == "Portable Computing Language");
     let is_alone = api.get(Query::Context(context), cl::CL_CONTEXT_NUM_DEVICES) == Ok(1u32);
     let name = cache::key([target.identity(), cache::key(inputs)]);
-    if !is_pocl || !is_alone || cache::path(FOLDER, &name).is_none() {
+    // Once PoCL 7 has been asked for a program's binary, it no longer initializes such variables.
+    let has_globals =
+        original.variables.values().any(|variable| variable.ty.space == Space::Global);
+    if !is_pocl || !is_alone || has_globals || cache::path(FOLDER, &name).is_none() {
         return compile();
     }
     let kept = cache::load_bytes(FOLDER, &name);

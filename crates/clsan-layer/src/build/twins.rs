@@ -246,7 +246,7 @@ impl Build {
         let link_options = driver_options(&link_options);
         let link_options = link_options.trim_end_matches("-w").to_owned();
         let inputs = twin.sources.iter().chain(&options).chain([&link_options]);
-        Ok(compiled::load_or(self.target, inputs, &options[0], || {
+        Ok(compiled::load_or(self.target, &self.parsed()?.program, inputs, &options[0], || {
             if let ([source], [options]) = (&twin.sources[..], &options[..]) {
                 return api.build(context, device, source, options);
             }
