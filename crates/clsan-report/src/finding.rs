@@ -14,6 +14,11 @@ pub enum Kind {
     UseAfterRelease,
     BarrierDivergence,
     AsyncCopyNotAwaited,
+    DataRace,
+    Uninitialized,
+    ArgumentMismatch,
+    ApiError,
+    Leak,
     Unchecked,
 }
 
@@ -45,6 +50,10 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// What the user can do about it.
     pub help: Option<String>,
+    /// The host's, at the call or the launch. The innermost frame is first.
+    pub stack: Vec<Frame>,
+    /// Likely causes that the numbers support.
+    pub hints: Vec<Hint>,
 }
 
 impl Finding {
@@ -63,6 +72,8 @@ impl Finding {
             related: Vec::new(),
             notes: Vec::new(),
             help: None,
+            stack: Vec::new(),
+            hints: Vec::new(),
         }
     }
 }
@@ -88,6 +99,28 @@ pub struct Snippet {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Related {
     pub location: Location,
+    pub message: String,
+    /// Of the other access of a race.
+    pub work_item: Option<WorkItem>,
+}
+
+impl Related {
+    pub fn new(location: Location, message: impl Into<String>) -> Self {
+        Self { location, message: message.into(), work_item: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hint {
+    /// Such as `missing-guard`.
+    pub id: String,
     pub message: String,
 }
 

@@ -66,9 +66,21 @@ struct Finding<'a> {
     access: Option<Access<'a>>,
     work_item: Option<WorkItem>,
     related: Vec<Related<'a>>,
-    /// Host stacks and hints are not collected, but readers can rely on the arrays.
-    stack: [(); 0],
-    hints: [(); 0],
+    stack: Vec<Frame<'a>>,
+    hints: Vec<Hint<'a>>,
+}
+
+#[derive(Serialize)]
+struct Frame<'a> {
+    function: Option<&'a str>,
+    file: Option<&'a str>,
+    line: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Hint<'a> {
+    id: &'a str,
+    message: &'a str,
 }
 
 #[derive(Serialize)]
@@ -100,6 +112,8 @@ struct Related<'a> {
     file: &'a str,
     line: u32,
     message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    work_item: Option<WorkItem>,
 }
 
 #[derive(Serialize)]
@@ -128,6 +142,12 @@ struct Doubt<'a> {
 impl<'a> From<&'a crate::Location> for Location<'a> {
     fn from(location: &'a crate::Location) -> Self {
         Self { file: &location.file, line: location.line, column: location.column }
+    }
+}
+
+impl From<crate::WorkItem> for WorkItem {
+    fn from(item: crate::WorkItem) -> Self {
+        Self { global: item.global, local: item.local, group: item.group }
     }
 }
 
@@ -161,7 +181,14 @@ impl<'a> From<&'a crate::Finding> for Finding<'a> {
             file: &related.location.file,
             line: related.location.line,
             message: &related.message,
+            work_item: related.work_item.map(WorkItem::from),
         });
+        let stack = finding.stack.iter().map(|frame| Frame {
+            function: frame.function.as_deref(),
+            file: frame.file.as_deref(),
+            line: frame.line,
+        });
+        let hints = finding.hints.iter().map(|hint| Hint { id: &hint.id, message: &hint.message });
         Self {
             kind: finding.kind.name(),
             severity: finding.severity.name(),
@@ -181,14 +208,10 @@ impl<'a> From<&'a crate::Finding> for Finding<'a> {
                 size: access.size,
                 object_size: access.object_size,
             }),
-            work_item: finding.work_item.map(|item| WorkItem {
-                global: item.global,
-                local: item.local,
-                group: item.group,
-            }),
+            work_item: finding.work_item.map(WorkItem::from),
             related: related.collect(),
-            stack: [],
-            hints: [],
+            stack: stack.collect(),
+            hints: hints.collect(),
         }
     }
 }

@@ -11,7 +11,9 @@ pub mod session;
 pub mod stats;
 pub mod terminal;
 
-pub use finding::{Access, Finding, Kind, Location, Mode, Related, Severity, Snippet, WorkItem};
+pub use finding::{
+    Access, Finding, Frame, Hint, Kind, Location, Mode, Related, Severity, Snippet, WorkItem,
+};
 pub use merge::merge;
 pub use printable::printable;
 pub use report::{Ending, Launches, Report};

@@ -51,6 +51,11 @@ impl Kind {
             Self::UseAfterRelease => "use-after-release",
             Self::BarrierDivergence => "barrier-divergence",
             Self::AsyncCopyNotAwaited => "async-copy-not-awaited",
+            Self::DataRace => "data-race",
+            Self::Uninitialized => "uninitialized",
+            Self::ArgumentMismatch => "argument-mismatch",
+            Self::ApiError => "api-error",
+            Self::Leak => "leak",
             Self::Unchecked => "unchecked",
         }
     }

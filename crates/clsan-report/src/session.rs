@@ -31,6 +31,12 @@ pub const DRIVERS_VARIABLE: &str = "CLSAN_OCL_ICD_FILENAMES";
 pub struct Settings {
     pub checks_bounds: bool,
     pub checks_divergence: bool,
+    pub checks_races: bool,
+    pub checks_unset: bool,
+    pub checks_api: bool,
+    pub checks_leaks: bool,
+    /// Work-items that store the same value race too.
+    pub reports_uniform_writes: bool,
     pub proves: bool,
     pub sends_stats: bool,
     /// clsan's cache, if there is a usable one.
@@ -46,7 +52,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn checks_kernels(&self) -> bool {
-        self.checks_bounds || self.checks_divergence
+        self.checks_bounds || self.checks_divergence || self.checks_races || self.checks_unset
     }
 }
 

@@ -134,7 +134,7 @@ pub fn finding(built: &BuiltTwin, record: &Record, fault: &Fault) -> Option<Find
         let message = format!("{title} is declared here, in {} memory", space.name());
         finding
             .related
-            .extend(declared.map(|span| Related { location: built.parsed.locate(span), message }));
+            .extend(declared.map(|span| Related::new(built.parsed.locate(span), message)));
     }
     let item = fault.work_item;
     Some(Finding {

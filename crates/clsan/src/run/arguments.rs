@@ -22,6 +22,10 @@ pub struct Arguments {
     #[arg(long)]
     pub strict: bool,
 
+    /// With the race check, also report work-items that store the same value
+    #[arg(long)]
+    uniform_writes: bool,
+
     /// Check every site at run time, even in a launch that can be proved safe
     #[arg(long)]
     no_prove: bool,
@@ -77,6 +81,11 @@ impl Arguments {
         Settings {
             checks_bounds: Check::Bounds.is_among(&self.checks),
             checks_divergence: Check::Divergence.is_among(&self.checks),
+            checks_races: Check::Race.is_among(&self.checks),
+            checks_unset: Check::Uninit.is_among(&self.checks),
+            checks_api: Check::Api.is_among(&self.checks),
+            checks_leaks: Check::Leak.is_among(&self.checks),
+            reports_uniform_writes: self.uniform_writes,
             proves: !self.no_prove,
             sends_stats: self.stats,
             cache,

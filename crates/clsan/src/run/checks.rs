@@ -32,9 +32,13 @@ impl Check {
         !self.is_group() && !matches!(self, Self::Bounds | Self::Divergence)
     }
 
-    /// For a check that exists, and so is in both groups.
     pub fn is_among(self, chosen: &[Self]) -> bool {
-        chosen.is_empty() || chosen.iter().any(|&check| check == self || check.is_group())
+        let is_default = matches!(self, Self::Bounds | Self::Api | Self::Divergence);
+        let takes_in = |&check: &Self| match check {
+            Self::Default => is_default,
+            _ => check == self || check == Self::All,
+        };
+        !self.is_missing() && (chosen.iter().any(takes_in) || (chosen.is_empty() && is_default))
     }
 
     fn name(self) -> String {

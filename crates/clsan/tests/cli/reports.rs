@@ -38,7 +38,7 @@ fn detailed_overflow() -> Finding {
             object_size: Some(32),
         }),
         work_item: Some(WorkItem { global: [8, 0, 0], local: [0, 0, 0], group: [1, 0, 0] }),
-        related: vec![Related { location: created, message: "buffer created here".into() }],
+        related: vec![Related::new(created, "buffer created here")],
         notes: vec!["`out` is argument 0".into()],
         help: Some("sizes are in bytes".into()),
         ..overflow()
