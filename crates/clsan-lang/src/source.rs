@@ -1,5 +1,6 @@
 //! Source files and places in them. All files share one range of offsets, so a place is one number.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -67,6 +68,11 @@ impl File {
         self.line_starts().partition_point(|&start| start <= offset - self.start).saturating_sub(1)
     }
 
+    fn line(&self, index: usize) -> &[u8] {
+        let rest = &self.bytes[self.line_starts()[index] as usize..];
+        rest.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default()
+    }
+
     fn presumed(&self, index: usize) -> (&str, u32) {
         let before = self.renumberings.partition_point(|change| change.from_line <= index);
         match self.renumberings[..before].last() {
@@ -121,13 +127,28 @@ impl SourceMap {
         file.presumed(file.line_index(offset))
     }
 
+    /// The lines above and below the one where `span` starts, nearest first, each with its name
+    /// and number.
+    pub fn neighbours(&self, span: Span) -> [impl Iterator<Item = (&str, u32, Cow<'_, str>)>; 2] {
+        let file = &self.files[self.file_at(span.start).0 as usize];
+        let index = file.line_index(span.start);
+        let line = move |index: usize| {
+            let start = *file.line_starts().get(index)? as usize;
+            let (name, number) = file.presumed(index);
+            (start < file.bytes.len())
+                .then(|| (name, number, String::from_utf8_lossy(file.line(index))))
+        };
+        [-1, 1].map(|step: isize| {
+            (1..).map_while(move |distance| line(index.checked_add_signed(step * distance)?))
+        })
+    }
+
     pub fn position(&self, span: Span) -> Position {
         let id = self.file_at(span.start);
         let file = &self.files[id.0 as usize];
         let index = file.line_index(span.start);
         let line_start = file.line_starts()[index] as usize;
-        let rest = &file.bytes[line_start..];
-        let line = rest.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
+        let line = file.line(index);
         let within =
             |at: u32| ((at - file.start) as usize).saturating_sub(line_start).min(line.len());
         let (from, to) = (within(span.start), within(span.end.max(span.start)));
