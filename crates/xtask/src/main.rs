@@ -99,6 +99,7 @@ fn corpus(shell: &Shell, filter: Option<String>) -> Result<()> {
 fn set_up_tests(shell: &Shell) -> Result<Result<PathBuf>> {
     packages::install(shell, packages::missing_for_tests(shell))?;
     test_tools::fetch_cuda_loader(shell)?;
+    test_tools::fetch_sarif_schema(shell)?;
     Ok(test_tools::fetch_newer_pocl(shell)
         .inspect_err(|reason| eprintln!("Going on without a newer PoCL: {reason:#}.")))
 }

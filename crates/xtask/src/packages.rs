@@ -50,6 +50,7 @@ pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
         // Without any platform, the example's needs include it already.
         unless(shell.path_exists(POCL_ICD) || !has_platform(), "PoCL", &["pocl-opencl-icd"]),
         unless(can_fetch_loader, "pip, to fetch CUDA's OpenCL loader", &["python3-pip"]),
+        unless(succeeds(cmd!(shell, "chromium --version")), "Chromium", &["chromium"]),
     ];
     let mut missing = missing_for_example(shell);
     missing.extend(needs.into_iter().flatten().chain(missing_for_corpus_sample(shell)));

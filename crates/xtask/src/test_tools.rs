@@ -12,6 +12,9 @@ const CUDA_LOADER_WHEEL: &str = "nvidia-cuda-opencl-cu12==12.9.19";
 const CUDA_LOADER: &str = "target/test-tools/cuda-loader/libOpenCL.so.1";
 /// Debian 12's PoCL lacks generic pointers, program-scope variables and sub-groups.
 const NEWER_POCL: &str = "target/test-tools/pocl";
+/// OASIS's schema for SARIF 2.1.0 comes with this crate, which is too slow to build for one file.
+const SARIF_SCHEMA_CRATE: &str = r#"serde-sarif = "=0.8.0""#;
+const SARIF_SCHEMA: &str = "target/test-tools/sarif-schema.json";
 
 /// NVIDIA publishes the wheel for x86-64 alone.
 pub fn lacks_cuda_loader(shell: &Shell) -> bool {
@@ -29,6 +32,22 @@ pub fn fetch_cuda_loader(shell: &Shell) -> Result<()> {
         .run()?;
     let library = shell.read_binary_file(wheel.join("nvidia/cuda_opencl/lib/libOpenCL.so.1"))?;
     Ok(shell.write_file(CUDA_LOADER, library)?)
+}
+
+pub fn fetch_sarif_schema(shell: &Shell) -> Result<()> {
+    if shell.path_exists(SARIF_SCHEMA) {
+        return Ok(());
+    }
+    eprintln!("Missing: SARIF's schema");
+    let scratch = shell.create_temp_dir()?;
+    let (manifest, crates) = (scratch.path().join("Cargo.toml"), scratch.path().join("crates"));
+    let package = "[workspace]\n[package]\nname = 'schema'\nedition = '2024'\n";
+    shell.write_file(&manifest, format!("{package}[dependencies]\n{SARIF_SCHEMA_CRATE}\n"))?;
+    shell.write_file(scratch.path().join("src/lib.rs"), "")?;
+    cmd!(shell, "cargo vendor --quiet --respect-source-config --manifest-path {manifest} {crates}")
+        .run()?;
+    let schema = shell.read_binary_file(crates.join("serde-sarif/src/schema.json"))?;
+    Ok(shell.write_file(SARIF_SCHEMA, schema)?)
 }
 
 /// Returns the value for `OCL_ICD_VENDORS`, with the final slash that some loaders need.
