@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+use crate::printable::shorten;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     OutOfBounds,
@@ -20,9 +25,12 @@ pub enum Kind {
     ApiError,
     Leak,
     Unchecked,
+    UnusedSuppression,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Error,
@@ -45,6 +53,10 @@ pub struct Finding {
     pub launch: Option<u64>,
     pub access: Option<Access>,
     pub work_item: Option<WorkItem>,
+    /// Of that first launch.
+    pub range: Option<NdRange>,
+    /// Where in `range` the faulty work-items are.
+    pub extent: Option<Extent>,
     pub related: Vec<Related>,
     /// Further facts, a line each, such as "`out` is argument 0".
     pub notes: Vec<String>,
@@ -54,6 +66,10 @@ pub struct Finding {
     pub stack: Vec<Frame>,
     /// Likely causes that the numbers support.
     pub hints: Vec<Hint>,
+    /// The saved reports that had it, after a merge of several.
+    pub reports: Vec<String>,
+    /// Empty unless the user has accepted it.
+    pub suppressed_by: Vec<Suppression>,
 }
 
 impl Finding {
@@ -69,12 +85,26 @@ impl Finding {
             launch: None,
             access: None,
             work_item: None,
+            range: None,
+            extent: None,
             related: Vec::new(),
             notes: Vec::new(),
             help: None,
             stack: Vec::new(),
             hints: Vec::new(),
+            reports: Vec::new(),
+            suppressed_by: Vec::new(),
         }
+    }
+
+    /// The other accesses of a race.
+    pub fn rivals(&self) -> impl Iterator<Item = &Related> {
+        self.related.iter().filter(|related| related.work_item.is_some())
+    }
+
+    /// Its own place, and then the related ones.
+    pub fn locations_mut(&mut self) -> impl Iterator<Item = &mut Location> {
+        self.location.iter_mut().chain(self.related.iter_mut().map(|related| &mut related.location))
     }
 }
 
@@ -94,6 +124,35 @@ pub struct Snippet {
     pub text: String,
     /// In bytes of `text`.
     pub highlight: Range<usize>,
+    /// The lines around it, in their order.
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+}
+
+impl Snippet {
+    /// Lines kept on either side.
+    pub const CONTEXT: usize = 4;
+
+    pub fn new(text: String, highlight: Range<usize>) -> Self {
+        Self { text, highlight, before: Vec::new(), after: Vec::new() }
+    }
+
+    /// `upwards` and `downwards` are the other lines, each starting next to this one.
+    pub fn between(
+        self,
+        upwards: impl Iterator<Item = impl AsRef<str>>,
+        downwards: impl Iterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let mut before = context(upwards);
+        before.reverse();
+        Self { before, after: context(downwards), ..self }
+    }
+}
+
+/// A finding may be sent once for every launch, and a generated line may be enormous.
+fn context(lines: impl Iterator<Item = impl AsRef<str>>) -> Vec<String> {
+    const CHARACTERS: usize = 300;
+    lines.take(Snippet::CONTEXT).map(|line| shorten(line.as_ref(), CHARACTERS, 0)).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +183,9 @@ pub struct Hint {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     Read,
@@ -149,4 +210,29 @@ pub struct WorkItem {
     pub global: [u64; 3],
     pub local: [u64; 3],
     pub group: [u64; 3],
+}
+
+/// The axes beyond `dimensions` have size 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    /// `None` if the driver chose.
+    pub local: Option<[u64; 3]>,
+}
+
+/// The smallest box around some work-items, in global ids. Both corners are inside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    pub first: [u64; 3],
+    pub last: [u64; 3],
+}
+
+/// Where the user accepted a finding.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suppression {
+    pub file: String,
+    pub line: u32,
+    pub reason: Option<String>,
 }

@@ -2,18 +2,27 @@
 //!
 //! Internal to clsan: this API may change in any release. The JSON report is what stays.
 
+mod combine;
+pub mod explanations;
 mod finding;
+pub mod html;
 pub mod json;
+pub mod junit;
 mod merge;
+pub mod paths;
 mod printable;
 mod report;
+pub mod sarif;
 pub mod session;
 pub mod stats;
 pub mod terminal;
+pub mod wording;
 
+pub use combine::combine;
 pub use finding::{
-    Access, Finding, Frame, Hint, Kind, Location, Mode, Related, Severity, Snippet, WorkItem,
+    Access, Extent, Finding, Frame, Hint, Kind, Location, Mode, NdRange, Related, Severity,
+    Snippet, Suppression, WorkItem,
 };
-pub use merge::merge;
+pub use merge::{Site, Sites, merge};
 pub use printable::printable;
-pub use report::{Ending, Launches, Report};
+pub use report::{Ending, Launches, Report, Run};

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::mem;
 
 use crate::{Finding, Kind, Mode, Severity};
 
 /// What makes two findings the same. The order of the fields is the order of the report, which so
 /// does not depend on how threads and processes were scheduled.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Site {
+pub struct Site {
     severity: Severity,
     location: Option<(String, u32, u32)>,
     kind: Kind,
@@ -19,7 +20,7 @@ struct Site {
 }
 
 impl Site {
-    fn of(finding: &Finding) -> Self {
+    pub fn of(finding: &Finding) -> Self {
         Self {
             severity: finding.severity,
             location: finding.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)),
@@ -31,27 +32,49 @@ impl Site {
     }
 }
 
-/// Keeps the details of each site's earliest launch and adds up the counts. Errors come first.
-pub fn merge(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
-    let launch = |finding: &Finding| finding.launch.unwrap_or(u64::MAX);
-    let mut sites = BTreeMap::new();
-    for finding in findings {
-        match sites.entry(Site::of(&finding)) {
+/// Keeps the details of each site's earliest launch and adds up the counts.
+#[derive(Default)]
+pub struct Sites(BTreeMap<Site, Finding>);
+
+impl Sites {
+    /// Returns whether the site is new.
+    pub fn add(&mut self, mut finding: Finding) -> bool {
+        let kept = match self.0.entry(Site::of(&finding)) {
+            Entry::Occupied(site) => site.into_mut(),
             Entry::Vacant(site) => {
                 site.insert(finding);
+                return true;
             }
-            Entry::Occupied(site) => {
-                let kept = site.into_mut();
-                let count = kept.count.saturating_add(finding.count);
-                // Logs are read when the application waits, which need not be in launch order.
-                if launch(&finding) < launch(kept) {
-                    *kept = finding;
-                }
-                kept.count = count;
-            }
+        };
+        let launch = |finding: &Finding| finding.launch.unwrap_or(u64::MAX);
+        let count = kept.count.saturating_add(finding.count);
+        let mut reports = mem::take(&mut kept.reports);
+        reports.append(&mut finding.reports);
+        reports.dedup();
+        // Logs are read when the application waits, which need not be in launch order.
+        if launch(&finding) < launch(kept) {
+            *kept = finding;
         }
+        (kept.count, kept.reports) = (count, reports);
+        false
     }
-    sites.into_values().collect()
+
+    pub fn get(&self, site: &Site) -> Option<&Finding> {
+        self.0.get(site)
+    }
+
+    /// Errors come first.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.0.values()
+    }
+}
+
+pub fn merge(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
+    let mut sites = Sites::default();
+    for finding in findings {
+        sites.add(finding);
+    }
+    sites.0.into_values().collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Makes the user's text safe and short enough for a terminal.
+//! Makes the user's text safe and short enough to show.
 
 use crate::Snippet;
 
@@ -18,22 +18,18 @@ pub(crate) fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
-/// Generated kernels are often one enormous line.
-pub(crate) fn printable_snippet(snippet: &Snippet) -> Snippet {
+/// What stands before, in and after the highlight. Generated kernels are often one enormous line.
+pub(crate) fn printable_parts(snippet: &Snippet) -> [String; 3] {
     let text = &snippet.text;
     let start = text.floor_char_boundary(snippet.highlight.start);
     let end = text.ceil_char_boundary(snippet.highlight.end).max(start);
     let parts = [
-        // The renderer counts the column in this part, and then trims it.
+        // A renderer may count the column in this part, so it must trim it itself.
         text[..start].to_owned(),
         shorten_middle(&text[start..end], SOURCE_LIMIT),
         shorten(&text[end..], SOURCE_LIMIT, 0),
     ];
-    let [before, inside, after] = parts.map(|part| part.chars().map(harmless).collect::<String>());
-    Snippet {
-        highlight: before.len()..before.len() + inside.len(),
-        text: [before, inside, after].concat(),
-    }
+    parts.map(|part| part.chars().map(harmless).collect())
 }
 
 fn shorten_middle(text: &str, limit: usize) -> String {
@@ -41,7 +37,7 @@ fn shorten_middle(text: &str, limit: usize) -> String {
 }
 
 /// Keeps the first `head` and the last `tail` characters.
-fn shorten(text: &str, head: usize, tail: usize) -> String {
+pub(crate) fn shorten(text: &str, head: usize, tail: usize) -> String {
     let length = text.chars().count();
     if length <= head + ELLIPSIS.len() + tail {
         return text.to_owned();
@@ -55,7 +51,8 @@ fn shorten(text: &str, head: usize, tail: usize) -> String {
 
 fn harmless(character: char) -> char {
     let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if reorders || character.is_control() && character != '\t' {
+    let breaks_xml = matches!(character, '\u{fffe}' | '\u{ffff}');
+    if reorders || breaks_xml || character.is_control() && character != '\t' {
         char::REPLACEMENT_CHARACTER
     } else {
         character

@@ -1,15 +1,39 @@
-//! Everything that is known about one run.
+//! Everything that is known about one run, or about several.
+
+use std::path::PathBuf;
 
 use crate::stats::KernelStats;
-use crate::{Finding, Kind, Severity};
+use crate::{Finding, Kind, Mode, Severity};
 
 #[derive(Clone, Debug)]
 pub struct Report {
-    pub ending: Ending,
+    /// Where relative file names start.
+    pub directory: Option<PathBuf>,
+    pub runs: Vec<Run>,
     pub launches: Launches,
     pub findings: Vec<Finding>,
+    pub suppressed: Vec<Finding>,
     /// `None` unless the user asked for them.
     pub stats: Option<Vec<KernelStats>>,
+}
+
+/// One `clsan run`.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// Without its arguments, which may be secret.
+    pub program: Option<String>,
+    /// The saved report that it is from, after a merge of several.
+    pub report: Option<String>,
+    pub ending: Ending,
+    pub reached_opencl: bool,
+    /// `--fail-fast` ended it.
+    pub was_stopped: bool,
+}
+
+impl Run {
+    pub fn has_failed(&self) -> bool {
+        self.ending != Ending::Exited(0) && !self.was_stopped
+    }
 }
 
 /// How the application ended.
@@ -30,7 +54,7 @@ pub struct Launches {
 
 impl Launches {
     pub fn unchecked(self) -> u64 {
-        self.total.saturating_sub(self.proved + self.instrumented)
+        self.total.saturating_sub(self.proved).saturating_sub(self.instrumented)
     }
 }
 
@@ -38,9 +62,34 @@ impl Report {
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
+
+    pub fn reached_opencl(&self) -> bool {
+        self.runs.iter().any(|run| run.reached_opencl)
+    }
 }
 
 impl Kind {
+    pub const ALL: [Self; 14] = [
+        Self::OutOfBounds,
+        Self::NullPointer,
+        Self::Misaligned,
+        Self::AccessViolation,
+        Self::UseAfterRelease,
+        Self::BarrierDivergence,
+        Self::AsyncCopyNotAwaited,
+        Self::DataRace,
+        Self::Uninitialized,
+        Self::ArgumentMismatch,
+        Self::ApiError,
+        Self::Leak,
+        Self::Unchecked,
+        Self::UnusedSuppression,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
     /// The name in reports.
     pub fn name(self) -> &'static str {
         match self {
@@ -57,6 +106,7 @@ impl Kind {
             Self::ApiError => "api-error",
             Self::Leak => "leak",
             Self::Unchecked => "unchecked",
+            Self::UnusedSuppression => "unused-suppression",
         }
     }
 }
@@ -68,6 +118,16 @@ impl Severity {
             Self::Error => "error",
             Self::Warning => "warning",
             Self::Note => "note",
+        }
+    }
+}
+
+impl Mode {
+    /// The name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
         }
     }
 }

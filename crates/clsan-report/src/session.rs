@@ -9,8 +9,9 @@
 //! | `counters` | every process, through a shared mapping | [`Counter`]s |
 //! | `PID.events` | that process | One [`Event`] a line |
 
+use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 
@@ -41,6 +42,8 @@ pub struct Settings {
     pub sends_stats: bool,
     /// clsan's cache, if there is a usable one.
     pub cache: Option<PathBuf>,
+    /// clsan's working folder, from which the files in findings are named.
+    pub directory: Option<PathBuf>,
     pub rejects_binaries: bool,
     /// Globs. With none, every kernel is chosen.
     pub kernels: Vec<String>,
@@ -135,12 +138,21 @@ impl Session {
         let path = self.folder.join(format!("{}.events", std::process::id()));
         File::options().create(true).append(true).open(path)?.write_all(&line)
     }
+}
 
-    /// Each process's id and events, in the order of the ids. A line that a crash cut short is
-    /// passed over.
-    pub fn events(&self) -> io::Result<Vec<(u32, Vec<Event>)>> {
-        let mut processes = Vec::new();
-        for entry in fs::read_dir(&self.folder)? {
+/// Follows the event files as they grow.
+#[derive(Default)]
+pub struct Inbox {
+    /// For each process, the bytes that have been taken.
+    taken: HashMap<u32, u64>,
+}
+
+impl Inbox {
+    /// The events that are new, with their process's id and in the order of those. A line that is
+    /// still being written waits for the next call, and one that a crash cut short is passed over.
+    pub fn take(&mut self, session: &Session) -> io::Result<Vec<(u32, Event)>> {
+        let (mut events, mut advanced) = (Vec::new(), Vec::new());
+        for entry in fs::read_dir(&session.folder)? {
             let entry = entry?;
             let name = entry.file_name();
             let Some(pid) =
@@ -148,12 +160,23 @@ impl Session {
             else {
                 continue;
             };
-            let bytes = fs::read(entry.path())?;
-            let lines = bytes.split(|&byte| byte == b'\n');
-            processes
-                .push((pid, lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()));
+            let mut taken = self.taken.get(&pid).copied().unwrap_or(0);
+            if entry.metadata()?.len() == taken {
+                continue;
+            }
+            let (mut file, mut bytes) = (File::open(entry.path())?, Vec::new());
+            file.seek(SeekFrom::Start(taken))?;
+            file.read_to_end(&mut bytes)?;
+            let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+            for line in lines.filter(|line| line.ends_with(b"\n")) {
+                taken += line.len() as u64;
+                events.extend(serde_json::from_slice(line).ok().map(|event| (pid, event)));
+            }
+            advanced.push((pid, taken));
         }
-        processes.sort_by_key(|&(pid, _)| pid);
-        Ok(processes)
+        // Only now, so that a failure above loses nothing.
+        self.taken.extend(advanced);
+        events.sort_by_key(|&(pid, _)| pid);
+        Ok(events)
     }
 }

@@ -39,12 +39,13 @@ pub struct Doubt {
 
 impl std::ops::AddAssign for Effort {
     fn add_assign(&mut self, more: Self) {
-        self.proved_launches += more.proved_launches;
-        self.instrumented_launches += more.instrumented_launches;
-        self.proofs += more.proofs;
-        self.twins += more.twins;
-        self.proving += more.proving;
-        self.compiling += more.compiling;
+        self.proved_launches = self.proved_launches.saturating_add(more.proved_launches);
+        self.instrumented_launches =
+            self.instrumented_launches.saturating_add(more.instrumented_launches);
+        self.proofs = self.proofs.saturating_add(more.proofs);
+        self.twins = self.twins.saturating_add(more.twins);
+        self.proving = self.proving.saturating_add(more.proving);
+        self.compiling = self.compiling.saturating_add(more.compiling);
     }
 }
 
@@ -72,7 +73,8 @@ pub fn merge(instalments: impl IntoIterator<Item = KernelStats>) -> Vec<KernelSt
         for doubt in doubts {
             let (key, launches) =
                 ((place(&doubt.location), doubt.site, doubt.reason.clone()), doubt.launches);
-            known.entry(key).or_insert(Doubt { launches: 0, ..doubt }).launches += launches;
+            let known = known.entry(key).or_insert(Doubt { launches: 0, ..doubt });
+            known.launches = known.launches.saturating_add(launches);
         }
     }
     let whole = |(sum, doubts): (_, BTreeMap<_, _>)| KernelStats {

@@ -5,29 +5,72 @@ use std::time::Duration;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::printable::{printable, printable_lines, printable_snippet};
+use crate::printable::{printable, printable_lines, printable_parts};
 use crate::stats::KernelStats;
-use crate::{Finding, Location, Report, Severity};
+pub use crate::wording::counted;
+use crate::{Finding, Frame, Location, Related, Report, Severity, wording};
 
 const RENDERER: Renderer = Renderer::styled();
 /// Lines of doubts for one kernel. The JSON report has them all.
 const DOUBTS_SHOWN: usize = 12;
+const FRAMES_SHOWN: usize = 8;
 
 pub fn finding(finding: &Finding) -> String {
-    let facts = circumstances(finding).into_iter().chain(finding.notes.iter().cloned());
+    RENDERER.render(&groups(finding))
+}
+
+/// The same words without styles, for a report that quotes them.
+pub(crate) fn plain_finding(finding: &Finding) -> String {
+    Renderer::plain().render(&groups(finding))
+}
+
+fn groups(finding: &Finding) -> Vec<Group<'_>> {
+    let facts = wording::facts(finding).into_iter().chain(host_stack(finding));
     let facts = facts.map(|fact| Level::NOTE.no_name().message(printable_lines(&fact)));
-    let help = finding.help.iter().map(|help| Level::HELP.message(printable_lines(help)));
+    let help = wording::advice(finding).map(|help| Level::HELP.message(printable_lines(help)));
 
     let mut main = titled(finding.severity, finding.kind.name(), &finding.message);
     if let Some(location) = &finding.location {
         main = with_location(main, location, finding.label.as_deref());
     }
     let mut groups = vec![main.elements(facts.chain(help))];
-    groups.extend(finding.related.iter().map(|related| {
+    let others = finding.related.iter().filter(|Related { location, work_item, .. }| {
+        work_item.is_some() || !is_in_notes(finding, &location.file, location.line)
+    });
+    groups.extend(others.map(|related| {
         let title = Level::NOTE.secondary_title(printable(&related.message));
         with_location(Group::with_title(title), &related.location, None)
     }));
-    RENDERER.render(&groups)
+    groups
+}
+
+/// As in "`out` is argument 0, created at main.c:21, launched at main.c:30".
+fn is_in_notes(finding: &Finding, file: &str, line: u32) -> bool {
+    let place = format!(" at {file}:{line}");
+    finding.notes.iter().flat_map(|note| note.split(", ")).any(|fact| fact.ends_with(&place))
+}
+
+/// Left out where it would only repeat one place.
+fn host_stack(finding: &Finding) -> Option<String> {
+    let is_named = |file: &str, line| {
+        let at = finding.location.as_ref();
+        at.is_some_and(|at| at.file == file && at.line == line) || is_in_notes(finding, file, line)
+    };
+    match &finding.stack[..] {
+        [] => return None,
+        [Frame { file: Some(file), line: Some(line), .. }] if is_named(file, *line) => return None,
+        _ => {}
+    }
+    let mut lines: Vec<_> = finding.stack.iter().take(FRAMES_SHOWN).map(wording::frame).collect();
+    if let hidden @ 1.. = finding.stack.len() - lines.len() {
+        lines.push(format!("and {}", counted(hidden as u64, "more frame", "more frames")));
+    }
+    Some(format!("host stack: {}", lines.join("\n            ")))
+}
+
+/// For a finding that was printed while the program ran, and has happened again since.
+pub fn recount(finding: &Finding) -> String {
+    format!("{}, shown above: {}.", wording::title(finding), wording::total(finding))
 }
 
 /// Something said about source text that was read but not run.
@@ -37,7 +80,7 @@ pub fn diagnostic(severity: Severity, id: &str, message: &str, location: &Locati
 
 /// One kernel's part of `--stats`.
 pub fn stats(stats: &KernelStats) -> String {
-    let place = |at: &Location| format!("{}:{}:{}", printable(&at.file), at.line, at.column);
+    let place = wording::place;
     let (effort, time) = (stats.effort, |spent: Duration| spent.as_secs_f64() * 1e3);
     let mut lines = vec![
         format!("kernel `{}` at {}", printable(&stats.kernel), place(&stats.location)),
@@ -78,34 +121,7 @@ pub fn stats(stats: &KernelStats) -> String {
 
 /// The last line of a run.
 pub fn summary(report: &Report) -> String {
-    let mut verdict = match report.count(Severity::Error) {
-        0 => "no errors".to_owned(),
-        errors => counted(errors as u64, "error", "errors"),
-    };
-    for (severity, one, many) in
-        [(Severity::Warning, "warning", "warnings"), (Severity::Note, "note", "notes")]
-    {
-        if let count @ 1.. = report.count(severity) {
-            verdict += &format!(", {}", counted(count as u64, one, many));
-        }
-    }
-    let launches = report.launches;
-    let skipped = match launches.skipped {
-        0 => String::new(),
-        skipped => format!(" ({skipped} left out by filters)"),
-    };
-    format!(
-        "clsan: {verdict}. {}: {} proved safe, {} checked at run time, {} unchecked{skipped}.",
-        counted(launches.total, "launch", "launches"),
-        launches.proved,
-        launches.instrumented,
-        launches.unchecked(),
-    )
-}
-
-/// A number with its noun, such as "1 launch".
-pub fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
+    format!("clsan: {}. {}.", wording::verdict(report), wording::coverage(report.launches))
 }
 
 fn titled<'a>(severity: Severity, id: &'a str, message: &str) -> Group<'a> {
@@ -120,30 +136,17 @@ fn titled<'a>(severity: Severity, id: &'a str, message: &str) -> Group<'a> {
 fn with_location<'a>(group: Group<'a>, location: &Location, label: Option<&str>) -> Group<'a> {
     let (path, line) = (printable(&location.file), location.line as usize);
     let label = label.map(printable);
-    let Some(snippet) = location.snippet.as_ref().map(printable_snippet) else {
-        let origin = Origin::path(path).line(line).char_column(location.column as usize);
+    let Some(parts) = location.snippet.as_ref().map(printable_parts) else {
+        let origin = Origin::path(path).line(line);
+        let origin = match location.column {
+            0 => origin,
+            column => origin.char_column(column as usize),
+        };
         let label = label.map(|label| Level::NOTE.no_name().message(label));
         return group.element(origin).elements(label);
     };
-    let annotation = AnnotationKind::Primary.span(snippet.highlight).label(label);
-    group.element(Snippet::source(snippet.text).path(path).line_start(line).annotation(annotation))
-}
-
-/// Such as "kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items in all".
-fn circumstances(finding: &Finding) -> Option<String> {
-    let kernel = finding.kernel.iter().map(|kernel| format!("kernel `{}`", printable(kernel)));
-    let launch = finding.launch.map(|launch| format!("launch {launch}"));
-    let work_item = finding
-        .work_item
-        .map(|item| item.global)
-        .map(|[x, y, z]| format!("work-item ({x}, {y}, {z})"));
-    let first = kernel.chain(launch).chain(work_item).collect::<Vec<_>>().join(", ");
-    if first.is_empty() {
-        return None;
-    }
-    Some(match (finding.count, finding.work_item) {
-        (..=1, _) => first,
-        (count, Some(_)) => format!("{first}; {count} work-items in all"),
-        (count, None) => format!("{first}; {count} launches in all"),
-    })
+    let highlight = parts[0].len()..parts[0].len() + parts[1].len();
+    let annotation = AnnotationKind::Primary.span(highlight).label(label);
+    group
+        .element(Snippet::source(parts.concat()).path(path).line_start(line).annotation(annotation))
 }

@@ -31,9 +31,13 @@ pub struct Arguments {
     /// Write there, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    color: console::Color,
 }
 
 pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
+    arguments.color.apply();
     let options = build_options::parse(build_options)?;
     let name = arguments.file.to_string_lossy();
     let source = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
@@ -117,7 +121,7 @@ fn print(tokens: &Tokens, severity: Severity, id: &str, message: &str, span: Spa
         file: position.name,
         line: position.line,
         column: position.column,
-        snippet: Some(Snippet { text: position.text, highlight: position.highlight }),
+        snippet: Some(Snippet::new(position.text, position.highlight)),
     };
     console::rendered(&(terminal::diagnostic(severity, id, message, &location) + "\n"));
 }

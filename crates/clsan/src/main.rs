@@ -4,10 +4,16 @@ mod build_options;
 mod cache;
 mod console;
 mod devices;
+mod explain;
 mod instrument;
 mod layer;
 mod output_file;
+mod report;
+mod reporting;
 mod run;
+mod suggestion;
+mod suppress;
+mod text_file;
 
 use std::process::ExitCode;
 
@@ -27,7 +33,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Check an application on its real driver
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
+    /// Merge saved JSON reports, and render them in any format
+    Report(report::Arguments),
+    /// Say what a kind of finding means, and how to mend it
+    Explain(explain::Arguments),
     /// Print the checked source of a file's kernels
     Instrument(instrument::Arguments),
     /// List platforms and devices, and whether clsan can get in
@@ -38,6 +48,8 @@ fn main() -> ExitCode {
     let (arguments, build_options) = build_options::set_apart(std::env::args_os());
     let status = match Cli::parse_from(arguments).command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Instrument(arguments) => instrument::run(&arguments, build_options),
         Command::Devices(arguments) => devices::run(&arguments),
     };

@@ -35,6 +35,22 @@ impl OutputFile {
         };
         written.with_context(|| cannot_write(&self.name))
     }
+
+    /// For a log, which is of use while it grows.
+    pub fn into_stream(self) -> Result<File> {
+        match self.destination {
+            Destination::Stream(stream) => Ok(stream),
+            Destination::Regular(path) => {
+                File::create(path).with_context(|| cannot_write(&self.name))
+            }
+        }
+    }
+
+    /// The file that writing would replace, under a name that is its only one but for hard links.
+    pub fn target(&self) -> Option<PathBuf> {
+        let Destination::Regular(path) = &self.destination else { return None };
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    }
 }
 
 impl Destination {

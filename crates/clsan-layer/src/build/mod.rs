@@ -7,6 +7,7 @@
 mod binaries;
 mod compiled;
 mod device;
+mod locate;
 mod probe;
 mod quoting;
 mod recipe;
@@ -16,13 +17,14 @@ use std::sync::{Arc, OnceLock};
 
 use clsan_cl::{Api, Handle, Query};
 use clsan_lang::{FunctionId, Span, Tokens};
-use clsan_report::{Finding, Location, Snippet};
+use clsan_report::{Finding, Location};
 use opencl_sys as cl;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use self::binaries::{recall, remember};
 pub use self::device::Device;
+use self::locate::locate;
 pub use self::recipe::{Files, Recipe, Unit};
 pub use self::twins::{BuiltTwin, Side, TwinKey};
 use crate::cache;
@@ -164,19 +166,6 @@ impl Parsed {
 
     pub fn locate(&self, span: Span) -> Location {
         locate(span, &self.program.tokens, &self.units)
-    }
-}
-
-fn locate(span: Span, tokens: &Tokens, units: &[Arc<Unit>]) -> Location {
-    let position = tokens.sources.position(span);
-    let unit = units.iter().find(|unit| unit.name() == position.name);
-    let (file, line) =
-        unit.and_then(|unit| unit.file_at(position.line)).unwrap_or((position.name, position.line));
-    Location {
-        file,
-        line,
-        column: position.column,
-        snippet: Some(Snippet { text: position.text, highlight: position.highlight }),
     }
 }
 

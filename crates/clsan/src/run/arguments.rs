@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clsan_report::session::Settings;
 
 use super::checks::Check;
+use crate::reporting;
 
 #[derive(clap::Args)]
 #[command(override_usage = "clsan run [OPTIONS] [--] <PROGRAM> [ARGS]...", after_help = STATUSES)]
@@ -13,10 +14,6 @@ pub struct Arguments {
     /// The checks to run, separated by commas
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub checks: Vec<Check>,
-
-    /// Also write the report as JSON. %p is clsan's process id, %q{VAR} a variable, %% a %
-    #[arg(long, value_name = "FILE")]
-    pub json: Option<PathBuf>,
 
     /// Make an error of anything left unchecked, except by the filters below
     #[arg(long)]
@@ -34,13 +31,9 @@ pub struct Arguments {
     #[arg(long)]
     pub stats: bool,
 
-    /// The exit status when the program succeeds but there are errors
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    pub error_exitcode: u8,
-
-    /// Do not fail if the program never reaches OpenCL
+    /// Stop the program at the first error
     #[arg(long)]
-    pub allow_no_opencl: bool,
+    pub fail_fast: bool,
 
     /// Refuse program binaries of unknown source, which makes most applications build from source
     #[arg(long)]
@@ -65,6 +58,9 @@ pub struct Arguments {
     /// The application and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+
+    #[command(flatten)]
+    pub reporting: reporting::Options,
 }
 
 const FILTERS: &str = "Filters";
@@ -89,6 +85,7 @@ impl Arguments {
             proves: !self.no_prove,
             sends_stats: self.stats,
             cache,
+            directory: std::env::current_dir().ok().filter(|path| path.to_str().is_some()),
             rejects_binaries: self.reject_binaries,
             kernels: self.kernel.clone(),
             skipped_kernels: self.skip_kernel.clone(),

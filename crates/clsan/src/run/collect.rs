@@ -1,54 +1,146 @@
-//! Turns what the processes left in the session's folder into a report.
+//! Turns what the processes leave in the session's folder into a report.
 
 use std::io;
 use std::sync::atomic::Ordering;
 
-use clsan_report::session::{Counter, Event, Session};
+use clsan_report::session::{Counter, Event, Inbox, Session, Settings};
+use clsan_report::stats::{self, KernelStats};
 use clsan_report::terminal::counted;
-use clsan_report::{Ending, Finding, Kind, Launches, Report, Severity, merge, stats};
+use clsan_report::{Ending, Finding, Kind, Launches, Report, Run, Severity, Site, Sites, merge};
 
+use super::crashed_builds::{Build, Builds};
 use super::process::Outcome;
-use super::{Arguments, checks, crashed_builds};
+use super::{Arguments, checks};
+use crate::suppress::Suppressions;
 
-pub fn report(session: &Session, outcome: &Outcome, arguments: &Arguments) -> io::Result<Report> {
-    let count = |counter| session.counter(counter).load(Ordering::SeqCst);
-    // Counters before events, so that a child that still runs cannot have a launch counted as
-    // checked whose findings are missing.
-    let launches = Launches {
-        proved: count(Counter::Proved),
-        instrumented: count(Counter::Instrumented),
-        skipped: count(Counter::Skipped),
-        total: count(Counter::Launched),
-    };
-    let unread = count(Counter::Unread);
+pub struct Collector<'a> {
+    session: &'a Session,
+    arguments: &'a Arguments,
+    suppressions: &'a Suppressions,
+    inbox: Inbox,
+    builds: Builds,
+    kernels: Vec<KernelStats>,
+    findings: Sites,
+    suppressed: Sites,
+    has_unchecked_note: bool,
+}
 
-    let (mut findings, mut kernels) = (Vec::new(), Vec::new());
-    for (pid, events) in session.events()? {
-        findings.extend(crashed_builds::notes(pid, &events, outcome));
-        for event in events {
+impl<'a> Collector<'a> {
+    pub fn new(
+        session: &'a Session,
+        arguments: &'a Arguments,
+        suppressions: &'a Suppressions,
+    ) -> Self {
+        Self {
+            session,
+            arguments,
+            suppressions,
+            inbox: Inbox::default(),
+            builds: Builds::default(),
+            kernels: Vec::new(),
+            findings: Sites::default(),
+            suppressed: Sites::default(),
+            has_unchecked_note: false,
+        }
+    }
+
+    /// Reads what has arrived. Returns the sites that are new and not suppressed.
+    pub fn catch_up(&mut self) -> io::Result<Vec<Site>> {
+        let mut findings = Vec::new();
+        for (pid, event) in self.inbox.take(self.session)? {
             match event {
                 Event::Finding(finding) => findings.push(*finding),
-                Event::Stats(kernel) => kernels.push(*kernel),
-                Event::BuildStarted { .. } | Event::BuildEnded { .. } => {}
+                Event::Stats(kernel) => self.kernels.push(*kernel),
+                Event::BuildStarted { kernel, source, quarantine } => {
+                    self.builds.start(pid, Build { kernel, source, quarantine });
+                }
+                Event::BuildEnded { source } => self.builds.end(pid, &source),
             }
         }
+        Ok(findings.into_iter().filter_map(|finding| self.add(finding)).collect())
     }
-    findings.extend(checks::missing(&arguments.checks));
 
-    let needing_a_reason = launches.unchecked().saturating_sub(launches.skipped + unread);
-    if needing_a_reason > 0 && !findings.iter().any(|finding| finding.kind == Kind::Unchecked) {
-        findings.push(unexplained_launches(needing_a_reason));
+    pub fn findings(&self) -> &Sites {
+        &self.findings
     }
-    if unread > 0 {
-        findings.push(unread_launches(unread, outcome.ending));
-    }
-    if arguments.strict {
-        for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::Unchecked) {
-            finding.severity = Severity::Error;
+
+    fn add(&mut self, mut finding: Finding) -> Option<Site> {
+        if finding.kind == Kind::Unchecked {
+            self.has_unchecked_note = true;
+            if self.arguments.strict {
+                finding.severity = Severity::Error;
+            }
         }
+        if self.suppressions.apply(&mut finding, self.session.settings.directory.as_deref()) {
+            self.suppressed.add(finding);
+            return None;
+        }
+        let site = Site::of(&finding);
+        self.findings.add(finding).then_some(site)
     }
-    let stats = arguments.stats.then(|| stats::merge(kernels));
-    Ok(Report { ending: outcome.ending, launches, findings: merge(findings), stats })
+
+    /// Call it once, when the program has ended.
+    pub fn report(&mut self, outcome: &Outcome, was_stopped: bool) -> io::Result<Report> {
+        let (session, arguments) = (self.session, self.arguments);
+        let count = |counter| session.counter(counter).load(Ordering::SeqCst);
+        // Counters before events, so that a child that still runs cannot have a launch counted as
+        // checked whose findings are missing.
+        let launches = Launches {
+            proved: count(Counter::Proved),
+            instrumented: count(Counter::Instrumented),
+            skipped: count(Counter::Skipped),
+            total: count(Counter::Launched),
+        };
+        let unread = count(Counter::Unread);
+        self.catch_up()?;
+
+        for note in self.builds.notes(outcome).into_iter().chain(checks::missing(&arguments.checks))
+        {
+            self.add(note);
+        }
+        let needing_a_reason = launches.unchecked().saturating_sub(launches.skipped + unread);
+        if needing_a_reason > 0 && !self.has_unchecked_note {
+            self.add(unexplained_launches(needing_a_reason));
+        }
+        if unread > 0 {
+            self.add(unread_launches(unread, outcome.ending));
+        }
+
+        let run = Run {
+            program: Some(arguments.command[0].to_string_lossy().into_owned()),
+            report: None,
+            ending: outcome.ending,
+            reached_opencl: count(Counter::Attached) > 0,
+            was_stopped,
+        };
+        // A run that was cut short may not have come to what a suppression is for.
+        let is_whole = run.reached_opencl && !was_stopped && !run.has_failed();
+        let unused =
+            self.suppressions.unused(|kind| is_whole && is_looked_for(kind, &session.settings));
+        Ok(Report {
+            directory: session.settings.directory.clone(),
+            runs: vec![run],
+            launches,
+            findings: merge(self.findings.findings().cloned().chain(unused)),
+            suppressed: self.suppressed.findings().cloned().collect(),
+            stats: arguments.stats.then(|| stats::merge(self.kernels.drain(..))),
+        })
+    }
+}
+
+/// Whether a check that finds this kind is on. `None` stands for any kind.
+fn is_looked_for(kind: Option<Kind>, settings: &Settings) -> bool {
+    use Kind::*;
+    match kind {
+        Some(OutOfBounds | NullPointer | Misaligned | AccessViolation) => settings.checks_bounds,
+        Some(UseAfterRelease) => settings.checks_bounds || settings.checks_api,
+        Some(BarrierDivergence | AsyncCopyNotAwaited) => settings.checks_divergence,
+        Some(DataRace) => settings.checks_races,
+        Some(Uninitialized) => settings.checks_unset,
+        Some(ArgumentMismatch | ApiError) => settings.checks_api,
+        Some(Leak) => settings.checks_leaks,
+        Some(Unchecked | UnusedSuppression) | None => true,
+    }
 }
 
 fn unread_launches(count: u64, ending: Ending) -> Finding {

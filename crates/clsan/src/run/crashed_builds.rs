@@ -4,36 +4,43 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clsan_report::session::Event;
 use clsan_report::{Ending, Finding, Kind, Severity};
 
 use super::process::{self, Outcome};
 
-/// A note for each twin that was being compiled when process `pid` died.
-pub fn notes(pid: u32, events: &[Event], outcome: &Outcome) -> Vec<Finding> {
-    // A program may well finish while another of its threads is still building.
-    let succeeded = pid == outcome.pid && outcome.ending == Ending::Exited(0);
-    if succeeded || outcome.was_interrupted || process::is_running(pid) {
-        return Vec::new();
+/// The twins that are being compiled, each with the id of its process.
+#[derive(Default)]
+pub struct Builds(Vec<(u32, Build)>);
+
+pub struct Build {
+    pub kernel: String,
+    pub source: PathBuf,
+    pub quarantine: Option<PathBuf>,
+}
+
+impl Builds {
+    pub fn start(&mut self, pid: u32, build: Build) {
+        self.0.push((pid, build));
     }
-    let mut unfinished = Vec::new();
-    for event in events {
-        match event {
-            Event::BuildStarted { kernel, source, quarantine } => {
-                unfinished.push((kernel, source, quarantine.as_deref()));
-            }
-            Event::BuildEnded { source } => {
-                if let Some(index) = unfinished.iter().position(|build| build.1 == source) {
-                    unfinished.remove(index);
-                }
-            }
-            Event::Finding(_) | Event::Stats(_) => {}
+
+    pub fn end(&mut self, pid: u32, source: &Path) {
+        let is_it = |(owner, build): &(u32, Build)| *owner == pid && build.source == source;
+        if let Some(index) = self.0.iter().position(is_it) {
+            self.0.remove(index);
         }
     }
-    unfinished
-        .into_iter()
-        .map(|(kernel, source, quarantine)| note(kernel, source, quarantine))
-        .collect()
+
+    /// A note for each twin that was being compiled when its process died.
+    pub fn notes(&self, outcome: &Outcome) -> Vec<Finding> {
+        let crashed = self.0.iter().filter(|&&(pid, _)| {
+            // A program may well finish while another of its threads is still building.
+            let succeeded = pid == outcome.pid && outcome.ending == Ending::Exited(0);
+            !(succeeded || outcome.was_interrupted || process::is_running(pid))
+        });
+        crashed
+            .map(|(_, build)| note(&build.kernel, &build.source, build.quarantine.as_deref()))
+            .collect()
+    }
 }
 
 fn note(kernel: &str, source: &Path, quarantine: Option<&Path>) -> Finding {

@@ -6,25 +6,31 @@ mod collect;
 mod crashed_builds;
 mod not_reached;
 mod process;
-mod report_path;
+mod stop;
+mod watch;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
-use std::sync::atomic::Ordering;
+use std::sync::mpsc;
+use std::thread;
 
 use anyhow::{Context, Result};
-use clsan_report::session::{Counter, Session};
-use clsan_report::{Ending, Report, Severity, json, terminal};
+use clsan_report::session::Session;
+use clsan_report::{Ending, Report, Run, terminal, wording};
 
 pub use self::arguments::Arguments;
-use crate::output_file::OutputFile;
+use self::collect::Collector;
+use self::watch::Watch;
+use crate::reporting::{Files, Printer};
+use crate::suppress::Suppressions;
 use crate::{TROUBLE, cache, console, layer};
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
-    // A bad path must not come to light only after a long run.
-    let json_path = arguments.json.as_deref().map(report_path::expand).transpose()?;
-    let json_file = json_path.as_deref().map(OutputFile::prepare).transpose()?;
+    // A bad path or setting must not come to light only after a long run.
+    let options = &arguments.reporting;
+    let suppressions = Suppressions::load(&options.suppressions)?;
+    let files = Files::prepare(options, suppressions.file().as_slice())?;
 
     let folder = tempfile::Builder::new()
         .prefix("clsan-")
@@ -38,58 +44,52 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).envs(layer::variables(&library, folder.path())?);
-    let outcome = process::run(command)?;
+    let watch = Watch::new(Collector::new(&session, arguments, &suppressions), arguments.fail_fast);
+    let mut printer = Printer::new(options);
+    let (report, written) = thread::scope(|scope| {
+        let (is_running, has_ended) = mpsc::channel();
+        scope.spawn(|| watch.until(has_ended, &mut printer));
+        let outcome = process::run(command)?;
+        drop(is_running);
+        let report = watch
+            .report(outcome)
+            .with_context(|| format!("cannot read the findings in {}", folder.path().display()))?;
+        // The files come first, as the watcher may be blocked on a terminal or a pipe.
+        let written = files.write(&report);
+        anyhow::Ok((report, written))
+    })?;
 
-    let report = collect::report(&session, &outcome, arguments)
-        .with_context(|| format!("cannot read the findings in {}", folder.path().display()))?;
-    let was_reached = session.counter(Counter::Attached).load(Ordering::Relaxed) > 0;
-    // The file comes first, as writing to a terminal or a pipe can block.
-    let written = json_file.map_or(Ok(()), |file| file.write(&json::render(&report)));
-    print(&report, was_reached, arguments);
-
-    let failure = application_failure(report.ending);
-    if let Err(error) = written {
-        console::failure(&error);
-        return Ok(failure.unwrap_or(TROUBLE));
-    }
-    let has_errors = report.count(Severity::Error) > 0;
-    Ok(match failure {
-        Some(status) => status,
-        None if has_errors && arguments.error_exitcode != 0 => arguments.error_exitcode,
-        None if !was_reached && !arguments.allow_no_opencl => TROUBLE,
-        None => 0,
-    })
+    let run = &report.runs[0];
+    printer.print_rest(&report);
+    print_ending(&report, run, arguments);
+    let status = match written {
+        Ok(()) => options.status(&report),
+        Err(error) => {
+            console::failure(&error);
+            TROUBLE
+        }
+    };
+    Ok(application_failure(run).unwrap_or(status))
 }
 
-fn print(report: &Report, was_reached: bool, arguments: &Arguments) {
-    for kernel in report.stats.iter().flatten() {
-        console::rendered(&(terminal::stats(kernel) + "\n"));
-    }
-    for finding in &report.findings {
-        console::rendered(&(terminal::finding(finding) + "\n"));
-    }
+fn print_ending(report: &Report, run: &Run, arguments: &Arguments) {
     if let Some(remark) = checks::meaning_of_groups(&arguments.checks) {
         console::remark(&remark);
     }
-    match report.ending {
-        Ending::Exited(0) => {}
-        Ending::Exited(code) => console::remark(&format!("the program exited with status {code}.")),
-        Ending::Signalled(signal) => {
-            console::remark(&format!("the program was ended by {}.", process::signal_name(signal)));
-        }
+    if run.has_failed() || run.was_stopped {
+        console::remark(&format!("the program {}.", wording::ending(run)));
     }
-    if was_reached {
+    if run.reached_opencl {
         console::rendered(&terminal::summary(report));
     } else {
-        not_reached::explain(arguments.allow_no_opencl);
+        not_reached::explain(arguments.reporting.allow_no_opencl);
     }
 }
 
-/// The status that a shell would give, unless the application succeeded.
-fn application_failure(ending: Ending) -> Option<u8> {
-    match ending {
-        Ending::Exited(0) => None,
-        Ending::Exited(code) => Some(code as u8),
-        Ending::Signalled(signal) => Some(128 + signal as u8),
-    }
+/// The status that a shell would give, if the application failed by itself.
+fn application_failure(run: &Run) -> Option<u8> {
+    run.has_failed().then(|| match run.ending {
+        Ending::Exited(code) => code as u8,
+        Ending::Signalled(signal) => 128 + signal as u8,
+    })
 }

@@ -60,16 +60,16 @@ pub fn run(mut command: Command) -> Result<Outcome> {
     Ok(Outcome { pid: child.id(), ending, was_interrupted })
 }
 
-pub fn signal_name(signal: c_int) -> String {
-    signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), str::to_owned)
-}
-
 /// False also for a process that has died and not been reaped, as is usual in containers.
 pub fn is_running(pid: u32) -> bool {
-    let status = fs::read(format!("/proc/{pid}/status")).unwrap_or_default();
+    status_field(pid, "State:").is_some_and(|state| !state.starts_with(['Z', 'X']))
+}
+
+/// What follows `name` in the kernel's account of a process.
+pub fn status_field(pid: u32, name: &str) -> Option<String> {
+    let status = fs::read(format!("/proc/{pid}/status")).ok()?;
     let status = String::from_utf8_lossy(&status);
-    let state = status.lines().find_map(|line| line.strip_prefix("State:"));
-    state.is_some_and(|state| !state.trim_start().starts_with(['Z', 'X']))
+    Some(status.lines().find_map(|line| line.strip_prefix(name))?.trim().to_owned())
 }
 
 fn needs_forwarding(origin: &Origin, child: pid_t) -> bool {

@@ -4,10 +4,18 @@
 mod example;
 
 mod bad_input;
+mod browser;
 mod devices;
+mod formats;
+mod generated_docs;
 mod getting_in;
 mod instrument;
+mod merging;
+mod page;
+mod printing;
 mod reports;
+mod samples;
 mod sandbox;
 mod signals;
 mod statuses;
+mod suppressions;

@@ -6,44 +6,11 @@ use std::time::Duration;
 
 use clsan_report::session::{Counter, Event};
 use clsan_report::stats::{Doubt, Effort, KernelStats};
-use clsan_report::{Access, Finding, Location, Mode, Related, Snippet, WorkItem};
+use clsan_report::{Finding, Location, Snippet};
 use serde_json::{Value, json};
 
+use crate::samples::{complete_overflow, detailed_overflow, frame, location, overflow_saying};
 use crate::sandbox::{Ran, Running, Sandbox, overflow};
-
-fn location(before: &str, highlighted: &str, after: &str) -> Location {
-    let text = [before, highlighted, after].concat();
-    Location {
-        file: "squares.cl".into(),
-        line: 4,
-        column: before.chars().count() as u32 + 1,
-        snippet: Some(Snippet { text, highlight: before.len()..before.len() + highlighted.len() }),
-    }
-}
-
-fn detailed_overflow() -> Finding {
-    let created = Location { file: "main.c".into(), line: 21, column: 5, snippet: None };
-    Finding {
-        label: Some("index 8, but `out` holds 8 ints (32 bytes)".into()),
-        kernel: Some("squares".into()),
-        location: Some(location("        ", "out[i]", " = i * i;")),
-        count: 12,
-        launch: Some(1),
-        access: Some(Access {
-            mode: Mode::Write,
-            space: "global".into(),
-            object: Some("out".into()),
-            offset: Some(32),
-            size: Some(4),
-            object_size: Some(32),
-        }),
-        work_item: Some(WorkItem { global: [8, 0, 0], local: [0, 0, 0], group: [1, 0, 0] }),
-        related: vec![Related::new(created, "buffer created here")],
-        notes: vec!["`out` is argument 0".into()],
-        help: Some("sizes are in bytes".into()),
-        ..overflow()
-    }
-}
 
 #[test]
 fn both_reports_have_their_documented_form() {
@@ -82,20 +49,45 @@ clsan: 1 error. 2 launches: 0 proved safe, 2 checked at run time, 0 unchecked.
             "offset": 32, "size": 4, "object_size": 32,
         },
         "work_item": {"global": [8, 0, 0], "local": [0, 0, 0], "group": [1, 0, 0]},
-        "related": [{"file": "main.c", "line": 21, "message": "buffer created here"}],
+        "related": [{"file": "main.c", "line": 21, "column": 5, "message": "buffer created here"}],
         "stack": [],
         "hints": [],
+        "label": "index 8, but `out` holds 8 ints (32 bytes)",
+        "notes": ["`out` is argument 0"],
+        "source": {"before": [], "text": "        out[i] = i * i;", "after": [], "highlight": [8, 14]},
+        "launch": 1,
     });
     let report = json!({
         "version": 1,
         "program": {"exit_code": 0, "signal": null},
         "launches": {"total": 2, "proved": 0, "instrumented": 2, "unchecked": 0, "skipped": 0},
         "findings": [finding],
+        "suppressed": [],
+        "runs": [{
+            "name": "sh", "program": {"exit_code": 0, "signal": null},
+            "reached_opencl": true, "stopped": false, "report": null,
+        }],
+        "directory": sandbox.folder().canonicalize().unwrap(),
     });
     assert_eq!(sandbox.json("report.json"), report);
 }
 
-fn stats(name: &str, file: &str) -> Event {
+#[test]
+fn hints_and_the_hosts_stack_are_shown_and_no_place_twice() {
+    let sandbox = Sandbox::new();
+    let facts = "  = `out` is argument 0, created at main.c:21, launched at main.c:30\n";
+    let advice = "  = help: 32 is a count\n  = help: sizes are in bytes\n\nclsan: 1 error.";
+    let stack = "  = host stack: launch at main.c:30\n                main at main.c:52\n";
+    sandbox.start(&[]).find(complete_overflow()).finish("").says(&[facts, stack, advice].concat());
+
+    let from_main = Finding { stack: vec![frame("main", 30)], ..complete_overflow() };
+    sandbox.start(&[]).find(from_main).finish("").says(&[facts, advice].concat());
+
+    let deep = Finding { stack: vec![frame("recurse", 7); 50], ..complete_overflow() };
+    sandbox.start(&[]).find(deep).finish("").says("and 42 more frames");
+}
+
+pub fn stats(name: &str, file: &str) -> Event {
     let at = |line| Location { file: file.into(), line, column: 9, snippet: None };
     let doubt =
         |site| Doubt { site: Some(site), location: at(4), reason: "why".into(), launches: 1 };
@@ -128,10 +120,10 @@ kernel `gather` at k.cl:1:9
 ",
     );
     let at = |line| json!({"file": "k.cl", "line": line, "column": 9});
-    let doubt = json!({"location": at(4), "reason": "why", "all_sites": false, "launches": 2});
+    let doubt = |site| json!({"location": at(4), "reason": "why", "all_sites": false, "launches": 2, "site": site});
     let kernel = json!({
         "kernel": "gather", "location": at(1), "proved": 6, "instrumented": 2,
-        "sites": 5, "proved_sites": 3, "doubts": [doubt, doubt],
+        "sites": 5, "proved_sites": 3, "doubts": [doubt(0), doubt(2)],
         "proofs": 4, "proving_seconds": 0.0005, "twins": 2, "compiling_seconds": 0.25,
     });
     assert_eq!(sandbox.json("report.json")["stats"], json!([kernel]));
@@ -141,15 +133,7 @@ kernel `gather` at k.cl:1:9
 fn control_characters_in_the_users_text_do_nothing() {
     let sandbox = Sandbox::new();
     let codes = "\x1b[2J\u{9b}2J\r\x07\u{202e}";
-    let finding = Finding {
-        message: codes.into(),
-        label: Some(codes.into()),
-        kernel: Some(codes.into()),
-        location: Some(Location { file: codes.into(), ..location(codes, codes, codes) }),
-        notes: vec![codes.into()],
-        help: Some(codes.into()),
-        ..overflow()
-    };
+    let finding = overflow_saying(codes);
     // With colour on, so that the stream strips nothing.
     let mut clsan = sandbox.clsan(&["run", "--stats"]);
     clsan.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1");
@@ -182,7 +166,7 @@ fn long_lines_are_trimmed_around_the_fault() {
 #[test]
 fn odd_locations_are_rendered() {
     let sandbox = Sandbox::new();
-    let inside_a_character = Some(Snippet { text: "漢字".into(), highlight: 1..99 });
+    let inside_a_character = Some(Snippet::new("漢字".into(), 1..99));
     for location in [
         location("", "", ""),
         location("at the end", "", ""),
@@ -198,11 +182,15 @@ fn odd_locations_are_rendered() {
 #[test]
 fn placeholders_in_the_path_are_replaced() {
     let sandbox = Sandbox::new();
-    let mut clsan = sandbox.clsan(&["run", "--json", "%q{RANK}-%p-100%%.json"]);
+    let options = ["json", "sarif", "junit", "html", "log-file", "gen-suppressions"];
+    let mut clsan = sandbox.clsan(&["run"]);
+    clsan.args(options.map(|option| format!("--{option}=%q{{RANK}}-%p-100%%.{option}")));
     let running = Running::start(clsan.env("RANK", "3"));
-    let name = format!("3-{}-100%.json", running.clsan.id());
-    running.finish("").exits(0);
-    assert_eq!(sandbox.json(&name)["version"], 1);
+    let stem = format!("3-{}-100%", running.clsan.id());
+    running.find(overflow()).finish("").exits(1);
+    for option in options {
+        assert!(sandbox.read(&format!("{stem}.{option}")).contains("out-of-bounds"), "{option}");
+    }
 }
 
 #[test]
@@ -233,6 +221,8 @@ fn a_report_on_standard_output_follows_the_programs_output() {
 #[test]
 fn a_report_that_cannot_be_written_in_the_end_fails_the_run() {
     let sandbox = Sandbox::new();
-    let ran = sandbox.start(&["--json", "/dev/full"]).find(overflow()).finish("");
+    let ran =
+        sandbox.start(&["--json", "/dev/full", "--html", "page.html"]).find(overflow()).finish("");
     ran.exits(2).says("cannot write /dev/full").says("error[out-of-bounds]");
+    assert!(sandbox.read("page.html").ends_with("</html>\n"));
 }

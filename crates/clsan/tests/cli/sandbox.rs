@@ -13,6 +13,11 @@ use tempfile::TempDir;
 
 pub const CLSAN: &str = env!("CARGO_BIN_EXE_clsan");
 
+/// A file of the repository.
+pub fn project_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
+}
+
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -63,6 +68,15 @@ impl Sandbox {
     /// Starts a shell under `clsan run`, attached and waiting for [`Running::finish`].
     pub fn start(&self, options: &[&str]) -> Running {
         Running::start(self.clsan(&["run"]).args(options))
+    }
+
+    /// A whole `clsan run` of a program that has these findings.
+    pub fn run_finding(
+        &self,
+        options: &[&str],
+        findings: impl IntoIterator<Item = Finding>,
+    ) -> Ran {
+        findings.into_iter().fold(self.start(options), Running::find).finish("")
     }
 }
 
@@ -143,9 +157,14 @@ impl Running {
         self
     }
 
-    /// Has the shell run one last line.
-    pub fn finish(mut self, line: &str) -> Ran {
+    /// Has the shell start its one last line.
+    pub fn tell(&self, line: &str) {
         writeln!(self.clsan.stdin.as_ref().unwrap(), "{line}").unwrap();
+    }
+
+    /// The same, and waits for its end.
+    pub fn finish(mut self, line: &str) -> Ran {
+        self.tell(line);
         drop(self.clsan.stdin.take());
         self.wait()
     }

@@ -1,0 +1,260 @@
+//! The fields of the JSON report. Their comments are the descriptions in the published schema.
+//!
+//! Old reports must still open, so a new field needs a default. An unknown key is refused, since a
+//! merge would drop it without a word.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Kind, Mode, Severity};
+
+/// What `clsan run --json` and `clsan report --json` write. Later releases may add fields and kinds.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "clsan report")]
+pub struct Report {
+    /// Goes up when a field is removed or changes its meaning.
+    #[schemars(extend("const" = super::VERSION))]
+    pub version: u32,
+    /// How the program ended. After a merge, the first that did not succeed.
+    pub program: Program,
+    pub launches: Launches,
+    /// Errors come first. Repeats of one site make one finding.
+    pub findings: Vec<Finding>,
+    /// Findings that the user has accepted.
+    #[serde(default)]
+    pub suppressed: Vec<Finding>,
+    /// One entry, or after a merge one for each `clsan run`.
+    #[serde(default)]
+    pub runs: Vec<Run>,
+    /// Where relative file names start.
+    pub directory: Option<String>,
+    /// With `--stats`, an entry for each kernel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stats: Option<Vec<Stats>>,
+}
+
+/// One of the two is null.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Program {
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    /// The program, without its arguments.
+    pub name: Option<String>,
+    pub program: Program,
+    /// If false, nothing was checked.
+    pub reached_opencl: bool,
+    /// `--fail-fast` ended the program.
+    pub stopped: bool,
+    /// After a merge, the saved report that it is from.
+    pub report: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Launches {
+    pub total: u64,
+    /// Proved safe, and run unchanged.
+    pub proved: u64,
+    /// Checked at run time.
+    pub instrumented: u64,
+    pub unchecked: u64,
+    /// Those of the unchecked that a filter left out.
+    #[serde(default)]
+    pub skipped: u64,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Finding {
+    pub kind: Kind,
+    pub severity: Severity,
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    pub kernel: Option<String>,
+    /// The faulty text; for a finding on the host, the call.
+    pub location: Option<Location>,
+    /// Work-items over all launches; without a `work_item`, launches, calls or objects.
+    pub count: u64,
+    /// What `work_item` did.
+    pub access: Option<Access>,
+    /// The lowest faulty one of the first faulty launch.
+    pub work_item: Option<WorkItem>,
+    /// Other places, such as the other access of a race.
+    #[serde(default)]
+    pub related: Vec<Related>,
+    /// The host's, at the call or the launch. The innermost frame is first.
+    #[serde(default)]
+    pub stack: Vec<Frame>,
+    /// Likely causes that the numbers support.
+    #[serde(default)]
+    pub hints: Vec<Hint>,
+    /// What is said under the faulty text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// Further facts, in prose.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The text at `location`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// The first faulty launch, counted from 1 in its process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<u64>,
+    /// Of that launch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ndrange: Option<NdRange>,
+    /// The smallest box around that launch's faulty work-items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extent: Option<Extent>,
+    /// After a merge, the saved reports that had it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reports: Vec<String>,
+    /// Where the user accepted it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suppressed_by: Vec<Suppression>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Location {
+    /// A path, or `<source 1a2b3c4d>` for a string that matches no file.
+    pub file: String,
+    pub line: u32,
+    /// From 1, in characters; 0 if unknown.
+    #[serde(default)]
+    pub column: u32,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    /// The lines above.
+    pub before: Vec<String>,
+    pub text: String,
+    /// The lines below.
+    pub after: Vec<String>,
+    /// Where the faulty part of `text` starts and ends, in bytes of UTF-8.
+    pub highlight: [usize; 2],
+}
+
+/// Sizes and offsets are in bytes, and null where unknown.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Access {
+    pub mode: Mode,
+    /// `global`, `local`, `constant`, `private`, `generic` or `image`.
+    pub space: String,
+    pub object: Option<String>,
+    /// From the start of the object.
+    pub offset: Option<i64>,
+    pub size: Option<u64>,
+    pub object_size: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkItem {
+    pub global: [u64; 3],
+    pub local: [u64; 3],
+    pub group: [u64; 3],
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    /// Null if the driver chose.
+    pub local: Option<[u64; 3]>,
+}
+
+/// Global ids. Both corners are inside the box.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Extent {
+    pub first: [u64; 3],
+    pub last: [u64; 3],
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Related {
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+    /// From 1, in characters; 0 if unknown.
+    #[serde(default)]
+    pub column: u32,
+    /// Of the other access of a race.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work_item: Option<WorkItem>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hint {
+    /// Such as `missing-guard`.
+    pub id: String,
+    pub message: String,
+}
+
+/// An entry of `clsan.toml`, or a comment in the source.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Suppression {
+    pub file: String,
+    pub line: u32,
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stats {
+    pub kernel: String,
+    pub location: Location,
+    /// Launches that were proved safe.
+    pub proved: u64,
+    /// Launches that were checked at run time.
+    pub instrumented: u64,
+    pub sites: u64,
+    /// Those that were proved in every launch.
+    pub proved_sites: u64,
+    pub doubts: Vec<Doubt>,
+    pub proofs: u64,
+    pub proving_seconds: f64,
+    pub twins: u64,
+    pub compiling_seconds: f64,
+}
+
+/// Why a site was not proved.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Doubt {
+    pub location: Location,
+    /// Prose, which may change.
+    pub reason: String,
+    /// It kept the whole launch from being proved.
+    pub all_sites: bool,
+    pub launches: u64,
+    /// The site's number in its kernel.
+    pub site: Option<u64>,
+}

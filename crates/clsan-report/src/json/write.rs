@@ -1,0 +1,158 @@
+//! From the model to the JSON report's types.
+
+use super::VERSION;
+use super::types::{
+    Access, Doubt, Extent, Finding, Frame, Hint, Launches, Location, NdRange, Program, Related,
+    Report, Run, Source, Stats, Suppression, WorkItem,
+};
+use crate::Ending;
+use crate::stats::KernelStats;
+
+fn each<'a, T, U: From<&'a T>>(items: &'a [T]) -> Vec<U> {
+    items.iter().map(U::from).collect()
+}
+
+impl From<&crate::Report> for Report {
+    fn from(report: &crate::Report) -> Self {
+        let (launches, success) = (report.launches, Ending::Exited(0));
+        let failure = report.runs.iter().map(|run| run.ending).find(|&ending| ending != success);
+        Self {
+            version: VERSION,
+            program: failure.unwrap_or(success).into(),
+            launches: Launches {
+                total: launches.total,
+                proved: launches.proved,
+                instrumented: launches.instrumented,
+                unchecked: launches.unchecked(),
+                skipped: launches.skipped,
+            },
+            findings: each(&report.findings),
+            suppressed: each(&report.suppressed),
+            runs: each(&report.runs),
+            directory: report.directory.as_ref().map(|path| path.to_string_lossy().into_owned()),
+            stats: report.stats.as_deref().map(each),
+        }
+    }
+}
+
+impl From<Ending> for Program {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Exited(code) => Self { exit_code: Some(code), signal: None },
+            Ending::Signalled(signal) => Self { exit_code: None, signal: Some(signal) },
+        }
+    }
+}
+
+impl From<&crate::Run> for Run {
+    fn from(run: &crate::Run) -> Self {
+        Self {
+            name: run.program.clone(),
+            program: run.ending.into(),
+            reached_opencl: run.reached_opencl,
+            stopped: run.was_stopped,
+            report: run.report.clone(),
+        }
+    }
+}
+
+impl From<&crate::Finding> for Finding {
+    fn from(finding: &crate::Finding) -> Self {
+        let finding = finding.clone();
+        let frame = |crate::Frame { function, file, line }| Frame { function, file, line };
+        let hint = |crate::Hint { id, message }| Hint { id, message };
+        let suppression =
+            |crate::Suppression { file, line, reason }| Suppression { file, line, reason };
+        Self {
+            kind: finding.kind,
+            severity: finding.severity,
+            message: finding.message,
+            help: finding.help,
+            kernel: finding.kernel,
+            location: finding.location.as_ref().map(Location::from),
+            count: finding.count,
+            access: finding.access.map(Access::from),
+            work_item: finding.work_item.map(WorkItem::from),
+            related: finding.related.into_iter().map(Related::from).collect(),
+            stack: finding.stack.into_iter().map(frame).collect(),
+            hints: finding.hints.into_iter().map(hint).collect(),
+            label: finding.label,
+            notes: finding.notes,
+            source: finding.location.and_then(|location| location.snippet).map(Source::from),
+            launch: finding.launch,
+            ndrange: finding.range.map(NdRange::from),
+            extent: finding.extent.map(|crate::Extent { first, last }| Extent { first, last }),
+            reports: finding.reports,
+            suppressed_by: finding.suppressed_by.into_iter().map(suppression).collect(),
+        }
+    }
+}
+
+impl From<&crate::Location> for Location {
+    fn from(location: &crate::Location) -> Self {
+        Self { file: location.file.clone(), line: location.line, column: location.column }
+    }
+}
+
+impl From<crate::Snippet> for Source {
+    fn from(crate::Snippet { text, highlight, before, after }: crate::Snippet) -> Self {
+        Self { before, text, after, highlight: [highlight.start, highlight.end] }
+    }
+}
+
+impl From<crate::Access> for Access {
+    fn from(access: crate::Access) -> Self {
+        let crate::Access { mode, space, object, offset, size, object_size } = access;
+        Self { mode, space, object, offset, size, object_size }
+    }
+}
+
+impl From<crate::WorkItem> for WorkItem {
+    fn from(item: crate::WorkItem) -> Self {
+        Self { global: item.global, local: item.local, group: item.group }
+    }
+}
+
+impl From<crate::NdRange> for NdRange {
+    fn from(crate::NdRange { dimensions, offset, global, local }: crate::NdRange) -> Self {
+        Self { dimensions, offset, global, local }
+    }
+}
+
+impl From<crate::Related> for Related {
+    fn from(related: crate::Related) -> Self {
+        Self {
+            file: related.location.file,
+            line: related.location.line,
+            message: related.message,
+            column: related.location.column,
+            work_item: related.work_item.map(WorkItem::from),
+            source: related.location.snippet.map(Source::from),
+        }
+    }
+}
+
+impl From<&KernelStats> for Stats {
+    fn from(stats: &KernelStats) -> Self {
+        let doubts = stats.doubts.iter().map(|doubt| Doubt {
+            location: (&doubt.location).into(),
+            reason: doubt.reason.clone(),
+            all_sites: doubt.site.is_none(),
+            launches: doubt.launches,
+            site: doubt.site,
+        });
+        Self {
+            kernel: stats.kernel.clone(),
+            location: (&stats.location).into(),
+            proved: stats.effort.proved_launches,
+            instrumented: stats.effort.instrumented_launches,
+            sites: stats.sites,
+            proved_sites: stats.proved_sites(),
+            doubts: doubts.collect(),
+            proofs: stats.effort.proofs,
+            proving_seconds: stats.effort.proving.as_secs_f64(),
+            twins: stats.effort.twins,
+            compiling_seconds: stats.effort.compiling.as_secs_f64(),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The sentences that several renderers share.
+
+use crate::{
+    Ending, Finding, Frame, Launches, Location, Report, Run, Severity, WorkItem, printable,
+};
+
+/// Saved reports that are named in a sentence.
+const REPORTS_NAMED: usize = 3;
+
+/// A number with its noun, such as "1 launch".
+pub fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// "squares.cl:4:9"
+pub(crate) fn place(at: &Location) -> String {
+    match at.column {
+        0 => format!("{}:{}", printable(&at.file), at.line),
+        column => format!("{}:{}:{column}", printable(&at.file), at.line),
+    }
+}
+
+/// "out-of-bounds at squares.cl:4:9"
+pub(crate) fn title(finding: &Finding) -> String {
+    let kind = finding.kind.name();
+    match &finding.location {
+        Some(at) => format!("{kind} at {}", place(at)),
+        None => format!("{kind}: {}", printable(finding.message.lines().next().unwrap_or(""))),
+    }
+}
+
+/// What is known beyond the message and the label, a line each.
+pub(crate) fn facts(finding: &Finding) -> Vec<String> {
+    let notes = finding.notes.iter().cloned();
+    circumstances(finding).into_iter().chain(notes).chain(saved_reports(finding)).collect()
+}
+
+/// The likely causes, and then the general help.
+pub(crate) fn advice(finding: &Finding) -> impl Iterator<Item = &String> {
+    finding.hints.iter().map(|hint| &hint.message).chain(&finding.help)
+}
+
+/// "main at main.c:30"
+pub(crate) fn frame(frame: &Frame) -> String {
+    let function = frame.function.as_deref().unwrap_or("?");
+    printable(&match (&frame.file, frame.line) {
+        (Some(file), Some(line)) => format!("{function} at {file}:{line}"),
+        (Some(file), None) => format!("{function} in {file}"),
+        (None, _) => function.to_owned(),
+    })
+}
+
+/// "work-item (8, 0, 0)"
+pub(crate) fn work_item(WorkItem { global: [x, y, z], .. }: WorkItem) -> String {
+    format!("work-item ({x}, {y}, {z})")
+}
+
+/// "24 work-items in all"
+pub(crate) fn total(finding: &Finding) -> String {
+    let (one, many) = match (finding.work_item, &finding.kernel) {
+        (Some(_), _) => ("work-item", "work-items"),
+        (None, Some(_)) => ("launch", "launches"),
+        (None, None) => ("time", "times"),
+    };
+    format!("{} in all", counted(finding.count, one, many))
+}
+
+/// "kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items in all"
+fn circumstances(finding: &Finding) -> Option<String> {
+    let kernel = finding.kernel.iter().map(|kernel| format!("kernel `{}`", printable(kernel)));
+    let launch = finding.launch.map(|launch| format!("launch {launch}"));
+    let work_item = finding.work_item.map(work_item);
+    let first = kernel.chain(launch).chain(work_item).collect::<Vec<_>>().join(", ");
+    match finding.count {
+        _ if first.is_empty() => None,
+        ..=1 => Some(first),
+        _ => Some(format!("{first}; {}", total(finding))),
+    }
+}
+
+fn saved_reports(finding: &Finding) -> Option<String> {
+    let (named, others) = finding.reports.split_at(finding.reports.len().min(REPORTS_NAMED));
+    match others.len() {
+        _ if named.is_empty() => None,
+        0 => Some(format!("in {}", named.join(", "))),
+        others => Some(format!("in {} and {others} more", named.join(", "))),
+    }
+}
+
+/// "1 error, 2 notes"
+pub(crate) fn verdict(report: &Report) -> String {
+    let mut verdict = match report.count(Severity::Error) {
+        0 if !report.reached_opencl() => "nothing was checked".to_owned(),
+        0 => "no errors".to_owned(),
+        errors => counted(errors as u64, "error", "errors"),
+    };
+    for (count, one, many) in [
+        (report.count(Severity::Warning), "warning", "warnings"),
+        (report.count(Severity::Note), "note", "notes"),
+        (report.suppressed.len(), "suppressed", "suppressed"),
+    ] {
+        if count > 0 {
+            verdict += &format!(", {}", counted(count as u64, one, many));
+        }
+    }
+    verdict
+}
+
+/// "1 launch: 0 proved safe, 1 checked at run time, 0 unchecked"
+pub(crate) fn coverage(launches: Launches) -> String {
+    let skipped = match launches.skipped {
+        0 => String::new(),
+        skipped => format!(" ({skipped} left out by filters)"),
+    };
+    format!(
+        "{}: {} proved safe, {} checked at run time, {} unchecked{skipped}",
+        counted(launches.total, "launch", "launches"),
+        launches.proved,
+        launches.instrumented,
+        launches.unchecked(),
+    )
+}
+
+/// "./app (rank-0.json)"
+pub(crate) fn run_name(run: &Run) -> String {
+    let program = printable(run.program.as_deref().unwrap_or("the program"));
+    match &run.report {
+        Some(report) => format!("{program} ({})", printable(report)),
+        None => program,
+    }
+}
+
+/// "exited with status 3"
+pub fn ending(run: &Run) -> String {
+    match run.ending {
+        _ if run.was_stopped => "was stopped by --fail-fast at its first error".to_owned(),
+        Ending::Exited(code) => format!("exited with status {code}"),
+        Ending::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
+            Some(name) => format!("was ended by {name}"),
+            None => format!("was ended by signal {signal}"),
+        },
+    }
+}
+
+/// "./app exited with status 0, and never reached OpenCL through clsan"
+pub fn outcome(run: &Run) -> String {
+    let unreached =
+        if run.reached_opencl { "" } else { ", and never reached OpenCL through clsan" };
+    format!("{} {}{unreached}", run_name(run), ending(run))
+}
+
+/// "suppressed at clsan.toml:3: padding is read and thrown away"
+pub(crate) fn suppression(finding: &Finding) -> String {
+    let places = finding.suppressed_by.iter().map(|by| {
+        let reason = by.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
+        printable(&format!("{}:{}{reason}", by.file, by.line))
+    });
+    format!("suppressed at {}", places.collect::<Vec<_>>().join("; "))
+}

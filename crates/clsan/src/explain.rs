@@ -1,0 +1,37 @@
+//! `clsan explain`: what a kind of finding means, and how to mend it.
+
+use std::io;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clsan_report::{Kind, explanations};
+
+use crate::output_file::write_to_stream;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// As in `error[KIND]`. Without one, all kinds are listed
+    #[arg(value_parser = kind_parser())]
+    kind: Option<Kind>,
+}
+
+fn kind_parser() -> impl TypedValueParser<Value = Kind> {
+    let names = PossibleValuesParser::new(Kind::ALL.map(Kind::name));
+    names.map(|name| Kind::named(&name).expect("clap has checked the name"))
+}
+
+pub fn run(arguments: &Arguments) -> Result<u8> {
+    let text = match arguments.kind {
+        Some(kind) => format!("{}\n\n{}", kind.name(), explanations::of(kind).plain_text()),
+        None => list(),
+    };
+    write_to_stream(io::stdout(), &text).context("cannot write to standard output")?;
+    Ok(0)
+}
+
+fn list() -> String {
+    let width = Kind::ALL.iter().map(|kind| kind.name().len()).max().unwrap_or(0);
+    let line =
+        |kind: Kind| format!("{:width$}  {}\n", kind.name(), explanations::of(kind).summary());
+    Kind::ALL.map(line).concat()
+}

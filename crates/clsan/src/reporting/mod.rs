@@ -1,0 +1,74 @@
+//! What `clsan run` and `clsan report` do with a report: the terminal, the files, the exit status.
+
+mod files;
+mod path;
+mod printer;
+
+use std::path::PathBuf;
+
+use clsan_report::{Report, Severity};
+
+pub use self::files::Files;
+pub use self::printer::Printer;
+use crate::{TROUBLE, console, suppress};
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Reports")]
+pub struct Options {
+    /// Also write the report as JSON. In each FILE, %p is clsan's process id, %q{VAR} a variable,
+    /// and %% a %
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+
+    /// Also write it as SARIF 2.1.0, for code scanning
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+
+    /// Also write it as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Also write it as one HTML page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Where SARIF's file names start [default: the git checkout, or else the working folder]
+    #[arg(long, value_name = "FOLDER", requires = "sarif")]
+    source_root: Option<PathBuf>,
+
+    /// Print there, and not to standard error
+    #[arg(long, value_name = "FILE")]
+    log_file: Option<PathBuf>,
+
+    /// Print at most N findings. Report files have them all
+    #[arg(long, value_name = "N")]
+    max_findings: Option<usize>,
+
+    #[command(flatten)]
+    color: console::Color,
+
+    /// The exit status when there are errors
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    error_exitcode: u8,
+
+    /// Do not fail if the program never reached OpenCL
+    #[arg(long)]
+    pub allow_no_opencl: bool,
+
+    #[command(flatten)]
+    pub suppressions: suppress::Options,
+}
+
+impl Options {
+    /// The exit status, where neither the program nor clsan failed.
+    pub fn status(&self, report: &Report) -> u8 {
+        if report.count(Severity::Error) > 0 && self.error_exitcode != 0 {
+            self.error_exitcode
+        } else if !report.reached_opencl() && !self.allow_no_opencl {
+            TROUBLE
+        } else {
+            0
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Follows the findings while the program runs, to show them early and for `--fail-fast`.
+//!
+//! This has a thread of its own, since printing can block and signals must still be passed on.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use clsan_report::{Finding, Report, Severity, Site};
+
+use super::collect::Collector;
+use super::process::Outcome;
+use super::stop;
+use crate::reporting::Printer;
+
+const POLL: Duration = Duration::from_millis(100);
+/// A new finding waits this long, so that a short run prints all of them in order, fully counted.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Watch<'a> {
+    collector: Mutex<Collector<'a>>,
+    fails_fast: bool,
+    has_stopped: AtomicBool,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(collector: Collector<'a>, fails_fast: bool) -> Self {
+        Self { collector: collector.into(), fails_fast, has_stopped: false.into() }
+    }
+
+    /// Returns when the sender of `has_ended` is dropped, or the program has been stopped.
+    pub fn until(&self, has_ended: Receiver<()>, printer: &mut Printer) {
+        let mut waiting = VecDeque::new();
+        while has_ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+            // A failure that lasts comes up again in `report`.
+            let new = self.collector().catch_up().unwrap_or_default();
+            waiting.extend(new.into_iter().map(|site| (Instant::now(), site)));
+            if self.fails_fast && self.has_error() {
+                let descendants = stop::descendants();
+                self.has_stopped.store(!descendants.is_empty(), Ordering::SeqCst);
+                return stop::end(descendants);
+            }
+            for finding in self.take_due(&mut waiting) {
+                printer.print_early(&finding);
+            }
+        }
+    }
+
+    pub fn report(&self, mut outcome: Outcome) -> io::Result<Report> {
+        let was_stopped = self.has_stopped.load(Ordering::SeqCst);
+        outcome.was_interrupted |= was_stopped;
+        self.collector().report(&outcome, was_stopped)
+    }
+
+    fn has_error(&self) -> bool {
+        let collector = self.collector();
+        collector
+            .findings()
+            .findings()
+            .next()
+            .is_some_and(|first| first.severity == Severity::Error)
+    }
+
+    fn take_due(&self, waiting: &mut VecDeque<(Instant, Site)>) -> Vec<Finding> {
+        let due = waiting.partition_point(|(since, _)| since.elapsed() >= PATIENCE);
+        let collector = self.collector();
+        waiting
+            .drain(..due)
+            .filter_map(|(_, site)| collector.findings().get(&site).cloned())
+            .collect()
+    }
+
+    fn collector(&self) -> MutexGuard<'_, Collector<'a>> {
+        self.collector.lock().expect("the collector has not panicked")
+    }
+}

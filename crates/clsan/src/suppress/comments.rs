@@ -1,0 +1,66 @@
+//! `// clsan: allow(KIND, ...) REASON`, on a finding's line or in the comments right above it.
+//!
+//! They are read from the lines that the finding quotes, so they also work in a source string that
+//! exists in no file.
+
+use clsan_report::{Finding, Kind, Suppression};
+
+use crate::suggestion;
+
+/// `#` is for a Python host.
+const OPENERS: [&str; 3] = ["//", "/*", "#"];
+
+struct Allow<'a> {
+    names: Vec<&'a str>,
+    reason: &'a str,
+}
+
+pub fn accepting(finding: &Finding) -> impl Iterator<Item = Suppression> {
+    let fitting = near(finding).filter(|(.., allow)| allow.names.contains(&finding.kind.name()));
+    fitting.map(|(file, line, Allow { reason, .. })| Suppression {
+        file: file.to_owned(),
+        line,
+        reason: (!reason.is_empty()).then(|| reason.to_owned()),
+    })
+}
+
+/// A note for each name that is no kind, which the finding does not have yet.
+pub fn misspelt(finding: &Finding) -> Vec<String> {
+    let names = near(finding)
+        .flat_map(|(_, line, allow)| allow.names.into_iter().map(move |name| (line, name)));
+    let notes = names.filter(|(_, name)| Kind::named(name).is_none()).map(|(line, name)| {
+        let meant = suggestion::closest(name, Kind::ALL.map(Kind::name));
+        let meant = meant.unwrap_or(finding.kind.name());
+        format!(
+            "the comment on line {line} allows `{name}`, which is no kind; did you mean `{meant}`?"
+        )
+    });
+    notes.filter(|note| !finding.notes.contains(note)).collect()
+}
+
+/// Each with its file and line.
+fn near(finding: &Finding) -> impl Iterator<Item = (&str, u32, Allow<'_>)> {
+    let quoted = super::places(finding).filter_map(|at| Some((at, at.snippet.as_ref()?)));
+    quoted.flat_map(|(at, snippet)| {
+        let above = snippet.before.iter().rev().take_while(|line| is_only_comment(line));
+        let lines = (1..=at.line).rev().zip(std::iter::once(&snippet.text).chain(above));
+        lines.filter_map(|(line, text)| Some((at.file.as_str(), line, parse(text)?)))
+    })
+}
+
+fn is_only_comment(line: &str) -> bool {
+    let line = line.trim();
+    let is_block =
+        line.starts_with("/*") && line.find("*/").is_some_and(|end| end + 2 == line.len());
+    // A directive has no space after its `#`, as a rule.
+    line.starts_with("//") || line.starts_with("# ") || is_block
+}
+
+fn parse(line: &str) -> Option<Allow<'_>> {
+    let (before, after) = line.split_once("clsan:")?;
+    OPENERS.iter().find(|opener| before.trim_end().ends_with(*opener))?;
+    let list = after.trim_start().strip_prefix("allow")?.trim_start().strip_prefix('(')?;
+    let (names, rest) = list.split_once(')')?;
+    let reason = rest.split("*/").next()?.trim_start_matches([' ', '\t', ':', '-']).trim_end();
+    Some(Allow { names: names.split(',').map(str::trim).collect(), reason })
+}

@@ -1,0 +1,79 @@
+//! Findings that the user has accepted, in `clsan.toml` or in a comment. A suppression changes only
+//! the report: the fault is still checked for and contained.
+
+mod comments;
+mod config;
+mod generate;
+mod rule;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clsan_report::{Finding, Kind, Location};
+
+pub use self::generate::generate;
+use self::rule::Rule;
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Suppressions")]
+pub struct Options {
+    /// Read this in place of the nearest clsan.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Obey neither clsan.toml nor `clsan: allow` comments
+    #[arg(long, conflicts_with = "config")]
+    no_suppressions: bool,
+
+    /// Print an entry of clsan.toml for each finding, or write them to FILE
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    pub gen_suppressions: Option<Option<PathBuf>>,
+}
+
+pub struct Suppressions {
+    are_obeyed: bool,
+    file: Option<PathBuf>,
+    rules: Vec<Rule>,
+}
+
+impl Suppressions {
+    pub fn load(options: &Options) -> Result<Self> {
+        let are_obeyed = !options.no_suppressions;
+        let file = options.config.clone().or_else(config::nearest).filter(|_| are_obeyed);
+        let rules = file.as_deref().map(config::read).transpose()?.unwrap_or_default();
+        Ok(Self { are_obeyed, file, rules })
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// Records in `finding` whatever accepts it, and returns whether anything does. Its file names
+    /// start at `directory`.
+    pub fn apply(&self, finding: &mut Finding, directory: Option<&Path>) -> bool {
+        if !self.are_obeyed {
+            finding.suppressed_by.clear();
+            return false;
+        }
+        let rules = self.rules.iter().filter_map(|rule| rule.accept(finding, directory));
+        let found: Vec<_> = rules.chain(comments::accepting(finding)).collect();
+        if finding.suppressed_by.is_empty() {
+            finding.suppressed_by = found;
+        }
+        let misspelt = comments::misspelt(finding);
+        finding.notes.extend(misspelt);
+        !finding.suppressed_by.is_empty()
+    }
+
+    /// A note for each entry that has accepted nothing, though its kind `was_looked_for`.
+    pub fn unused(&self, was_looked_for: impl Fn(Option<Kind>) -> bool) -> Vec<Finding> {
+        let rules = self.rules.iter().filter(|rule| was_looked_for(rule.kind));
+        rules.filter_map(Rule::note_if_unused).collect()
+    }
+}
+
+/// Either access of a race will do, since which of them is reported first depends on scheduling.
+fn places(finding: &Finding) -> impl Iterator<Item = &Location> {
+    finding.location.iter().chain(finding.rivals().map(|rival| &rival.location))
+}

@@ -1,0 +1,60 @@
+//! One entry of `clsan.toml`, and the findings that it matches.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clsan_report::{Finding, Kind, Location, Severity, Suppression, paths};
+use globset::GlobMatcher;
+
+/// A finding must match every part that is given.
+pub struct Rule {
+    pub kind: Option<Kind>,
+    pub kernel: Option<GlobMatcher>,
+    /// For the end of a path, so that it holds in any checkout and from any working folder.
+    pub file: Option<GlobMatcher>,
+    pub line: Option<u32>,
+    pub message: Option<GlobMatcher>,
+    pub reason: Option<String>,
+    pub written_at: Location,
+    /// How it reads there, such as `kernel = "blur"`.
+    pub terms: String,
+    pub was_used: AtomicBool,
+}
+
+impl Rule {
+    pub fn accept(&self, finding: &Finding, directory: Option<&Path>) -> Option<Suppression> {
+        self.matches(finding, directory.unwrap_or("".as_ref())).then(|| {
+            self.was_used.store(true, Ordering::Relaxed);
+            let Location { file, line, .. } = self.written_at.clone();
+            Suppression { file, line, reason: self.reason.clone() }
+        })
+    }
+
+    fn matches(&self, finding: &Finding, directory: &Path) -> bool {
+        let is_kernel = |glob: &GlobMatcher| finding.kernel.iter().any(|name| glob.is_match(name));
+        let is_place = |glob: &GlobMatcher| {
+            let mut places = super::places(finding);
+            places.any(|at| {
+                self.line.is_none_or(|line| line == at.line)
+                    && glob.is_match(paths::resolved(&at.file, directory))
+            })
+        };
+        self.kind.map_or(finding.kind != Kind::UnusedSuppression, |kind| kind == finding.kind)
+            && self.kernel.as_ref().is_none_or(is_kernel)
+            && self.file.as_ref().is_none_or(is_place)
+            && self.message.as_ref().is_none_or(|glob| glob.is_match(&finding.message))
+    }
+
+    pub fn note_if_unused(&self) -> Option<Finding> {
+        (!self.was_used.load(Ordering::Relaxed)).then(|| Finding {
+            location: Some(self.written_at.clone()),
+            label: Some(self.terms.clone()),
+            help: Some("remove it, or change it to follow the code".into()),
+            ..Finding::new(
+                Kind::UnusedSuppression,
+                Severity::Note,
+                "this suppression matched nothing",
+            )
+        })
+    }
+}
