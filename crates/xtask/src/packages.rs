@@ -54,7 +54,21 @@ pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
     ];
     let mut missing = missing_for_example(shell);
     missing.extend(needs.into_iter().flatten().chain(missing_for_corpus_sample(shell)));
+    missing.extend(missing_for_recipes(shell));
     missing
+}
+
+/// The tests follow the recipes in `docs/ci.md`.
+fn missing_for_recipes(shell: &Shell) -> impl Iterator<Item = Need> {
+    let has_pytest = succeeds(cmd!(shell, "/usr/bin/python3 -c 'import pyopencl, pytest'"));
+    let has_cmake =
+        succeeds(cmd!(shell, "ctest --version")) && succeeds(cmd!(shell, "make --version"));
+    let needs = [
+        unless(has_cmake, "CMake and make", &["cmake", "make"]),
+        unless(has_pytest, "pytest and PyOpenCL", &["python3-pytest", "python3-pyopencl"]),
+        unless(succeeds(cmd!(shell, "ompi_info --version")), "Open MPI", &["openmpi-bin"]),
+    ];
+    needs.into_iter().flatten()
 }
 
 pub fn missing_for_corpus(shell: &Shell) -> Vec<Need> {

@@ -52,6 +52,8 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(self.folder()).env("NO_COLOR", "1");
         command.env("XDG_CACHE_HOME", self.path("cache")).env("TMPDIR", self.path("tmp"));
+        // Shared by all tests, since builds are slow.
+        command.env("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl-cache"));
         command
     }
 
