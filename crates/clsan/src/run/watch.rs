@@ -39,9 +39,8 @@ impl<'a> Watch<'a> {
             let new = self.collector().catch_up().unwrap_or_default();
             waiting.extend(new.into_iter().map(|site| (Instant::now(), site)));
             if self.fails_fast && self.has_error() {
-                let descendants = stop::descendants();
-                self.has_stopped.store(!descendants.is_empty(), Ordering::SeqCst);
-                return stop::end(descendants);
+                self.has_stopped.store(!stop::descendants().is_empty(), Ordering::SeqCst);
+                return stop::end_descendants();
             }
             for finding in self.take_due(&mut waiting) {
                 printer.print_early(&finding);

@@ -51,8 +51,8 @@ fn a_line_that_is_half_written_is_not_lost() {
 fn fail_fast_ends_the_program_and_all_that_it_started() {
     let sandbox = Sandbox::new();
     let mut running = sandbox.start(&["--fail-fast", "--json", "report.json"]);
-    // It ignores the polite signal, and would keep the pipes open.
-    running.tell("(trap '' TERM; echo ready; sleep 600) & wait");
+    // One child ignores the polite signal, and another is born of it. Either keeps the pipes open.
+    running.tell("trap 'sleep 600 & exit' TERM; (trap '' TERM; echo ready; sleep 600) & wait");
     BufReader::new(running.clsan.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     let started = Instant::now();
     let ran = running.find(overflow()).wait().exits(1);
