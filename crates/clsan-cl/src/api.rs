@@ -7,6 +7,8 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_INVALID_OPERATION, CL_SUCCESS, cl_int, cl_uint};
 
 pub const TABLE_SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+/// What a driver of ICD 2.0 has in the first slot of its table. The other slots may be empty.
+pub const ICD2_TAG: u64 = u64::from_be_bytes(*b"OPENCL31");
 
 /// Any OpenCL object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -51,14 +53,38 @@ impl Error {
             };
         }
         names!(
-            CL_DEVICE_NOT_FOUND CL_COMPILER_NOT_AVAILABLE CL_MEM_OBJECT_ALLOCATION_FAILURE
-            CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY CL_BUILD_PROGRAM_FAILURE
-            CL_COMPILE_PROGRAM_FAILURE CL_LINK_PROGRAM_FAILURE CL_INVALID_VALUE
-            CL_INVALID_COMMAND_QUEUE CL_INVALID_MEM_OBJECT CL_INVALID_BUILD_OPTIONS
-            CL_INVALID_KERNEL_NAME CL_INVALID_ARG_SIZE CL_INVALID_KERNEL_ARGS
-            CL_INVALID_WORK_GROUP_SIZE CL_INVALID_OPERATION CL_PLATFORM_NOT_FOUND_KHR
+            CL_DEVICE_NOT_FOUND CL_DEVICE_NOT_AVAILABLE CL_COMPILER_NOT_AVAILABLE
+            CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY
+            CL_PROFILING_INFO_NOT_AVAILABLE CL_MEM_COPY_OVERLAP CL_IMAGE_FORMAT_MISMATCH
+            CL_IMAGE_FORMAT_NOT_SUPPORTED CL_BUILD_PROGRAM_FAILURE CL_MAP_FAILURE
+            CL_MISALIGNED_SUB_BUFFER_OFFSET CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+            CL_COMPILE_PROGRAM_FAILURE CL_LINKER_NOT_AVAILABLE CL_LINK_PROGRAM_FAILURE
+            CL_DEVICE_PARTITION_FAILED CL_KERNEL_ARG_INFO_NOT_AVAILABLE CL_INVALID_VALUE
+            CL_INVALID_DEVICE_TYPE CL_INVALID_PLATFORM CL_INVALID_DEVICE CL_INVALID_CONTEXT
+            CL_INVALID_QUEUE_PROPERTIES CL_INVALID_COMMAND_QUEUE CL_INVALID_HOST_PTR
+            CL_INVALID_MEM_OBJECT CL_INVALID_IMAGE_FORMAT_DESCRIPTOR CL_INVALID_IMAGE_SIZE
+            CL_INVALID_SAMPLER CL_INVALID_BINARY CL_INVALID_BUILD_OPTIONS CL_INVALID_PROGRAM
+            CL_INVALID_PROGRAM_EXECUTABLE CL_INVALID_KERNEL_NAME CL_INVALID_KERNEL_DEFINITION
+            CL_INVALID_KERNEL CL_INVALID_ARG_INDEX CL_INVALID_ARG_VALUE CL_INVALID_ARG_SIZE
+            CL_INVALID_KERNEL_ARGS CL_INVALID_WORK_DIMENSION CL_INVALID_WORK_GROUP_SIZE
+            CL_INVALID_WORK_ITEM_SIZE CL_INVALID_GLOBAL_OFFSET CL_INVALID_EVENT_WAIT_LIST
+            CL_INVALID_EVENT CL_INVALID_OPERATION CL_INVALID_GL_OBJECT CL_INVALID_BUFFER_SIZE
+            CL_INVALID_MIP_LEVEL CL_INVALID_GLOBAL_WORK_SIZE CL_INVALID_PROPERTY
+            CL_INVALID_IMAGE_DESCRIPTOR CL_INVALID_COMPILER_OPTIONS CL_INVALID_LINKER_OPTIONS
+            CL_INVALID_DEVICE_PARTITION_COUNT CL_INVALID_PIPE_SIZE CL_INVALID_DEVICE_QUEUE
+            CL_INVALID_SPEC_ID CL_MAX_SIZE_RESTRICTION_EXCEEDED CL_PLATFORM_NOT_FOUND_KHR
         )
     }
+}
+
+/// For a `cl_device_type`.
+pub fn device_type_name(bits: u64) -> Option<&'static str> {
+    let names = [
+        (opencl_sys::CL_DEVICE_TYPE_GPU, "GPU"),
+        (opencl_sys::CL_DEVICE_TYPE_CPU, "CPU"),
+        (opencl_sys::CL_DEVICE_TYPE_ACCELERATOR | opencl_sys::CL_DEVICE_TYPE_CUSTOM, "accelerator"),
+    ];
+    names.into_iter().find(|(bit, _)| bits & bit != 0).map(|(_, name)| name)
 }
 
 /// The functions of a driver, or of whatever stands between us and it.
@@ -226,6 +252,13 @@ impl Api {
             )
         }?;
         Ok(binary)
+    }
+
+    pub fn platforms(self) -> Result<Vec<Handle>> {
+        let function = self.0.clGetPlatformIDs.filter(|&slot| slot as usize as u64 != ICD2_TAG);
+        let function = function.ok_or(Error(CL_INVALID_OPERATION))?;
+        // SAFETY: `counted` passes a list as long as the count that goes with it.
+        counted(|count, list, out| unsafe { function(count, list, out) })
     }
 
     pub fn devices(self, platform: Handle) -> Result<Vec<Handle>> {

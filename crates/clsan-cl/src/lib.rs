@@ -10,6 +10,6 @@ pub mod drivers;
 mod host_word;
 mod objects;
 
-pub use api::{Api, Error, Handle, Query, Result, TABLE_SLOTS};
+pub use api::{Api, Error, Handle, ICD2_TAG, Query, Result, TABLE_SLOTS, device_type_name};
 pub use host_word::HostWord;
 pub use objects::{BuildFailure, Owned};

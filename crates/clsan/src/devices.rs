@@ -132,11 +132,8 @@ fn describe_platform(platform: &Platform) {
 fn describe_device(api: Api, device: Handle) {
     let query = Query::Device(device);
     let text = |name| api.text(query, name).unwrap_or_default().trim().to_owned();
-    let kind = match api.get::<u64>(query, cl::CL_DEVICE_TYPE).unwrap_or(0) {
-        bits if bits & cl::CL_DEVICE_TYPE_GPU != 0 => "GPU",
-        bits if bits & cl::CL_DEVICE_TYPE_CPU != 0 => "CPU",
-        _ => "accelerator",
-    };
+    let kind = api.get(query, cl::CL_DEVICE_TYPE).ok().and_then(clsan_cl::device_type_name);
+    let kind = kind.unwrap_or("device");
     let (name, driver, language) = (
         text(cl::CL_DEVICE_NAME),
         text(cl::CL_DRIVER_VERSION),
