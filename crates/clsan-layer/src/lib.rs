@@ -7,13 +7,15 @@
 //! global lock across a call of the application's, and waits for the device only where the
 //! application does.
 //!
-//! `entry` and `hooks` are the unsafe edge. Internal to clsan: it has no Rust API.
+//! `entry`, `hooks` and `stack` are the unsafe edge. Internal to clsan: it has no Rust API.
 
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
+mod api;
 mod arguments;
 mod build;
 mod cache;
+mod device_filter;
 mod entry;
 mod explain;
 mod hooks;
@@ -24,4 +26,5 @@ mod naming;
 mod proof;
 mod registry;
 mod session;
+mod stack;
 mod stats;

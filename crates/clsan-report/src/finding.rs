@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::printable::shorten;
+use crate::trace::History;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -47,7 +48,7 @@ pub struct Finding {
     pub label: Option<String>,
     pub kernel: Option<String>,
     pub location: Option<Location>,
-    /// Work-items, if there is a `work_item`; otherwise launches.
+    /// Work-items, if there is a `work_item`; otherwise launches, calls or leaked objects.
     pub count: u64,
     /// The first launch that showed it, counted from 1 in its process.
     pub launch: Option<u64>,
@@ -70,6 +71,8 @@ pub struct Finding {
     pub reports: Vec<String>,
     /// Empty unless the user has accepted it.
     pub suppressed_by: Vec<Suppression>,
+    /// Set only on the way to `clsan run`, which makes the stack and related places of it.
+    pub history: History,
 }
 
 impl Finding {
@@ -94,6 +97,7 @@ impl Finding {
             hints: Vec::new(),
             reports: Vec::new(),
             suppressed_by: Vec::new(),
+            history: History::default(),
         }
     }
 
@@ -169,7 +173,7 @@ impl Related {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Frame {
     pub function: Option<String>,
     pub file: Option<String>,

@@ -16,6 +16,7 @@ pub mod sarif;
 pub mod session;
 pub mod stats;
 pub mod terminal;
+pub mod trace;
 pub mod wording;
 
 pub use combine::combine;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::mem;
 
-use crate::{Finding, Kind, Mode, Severity};
+use crate::{Finding, Frame, Kind, Mode, Severity};
 
 /// What makes two findings the same. The order of the fields is the order of the report, which so
 /// does not depend on how threads and processes were scheduled.
@@ -17,6 +17,8 @@ pub struct Site {
     access: Option<(Mode, Option<String>)>,
     /// One place can go unchecked for several reasons.
     reason: Option<String>,
+    /// A call's own line may be in a wrapper that the whole program uses, or unknown.
+    callers: Vec<Frame>,
 }
 
 impl Site {
@@ -28,6 +30,7 @@ impl Site {
             kernel: finding.kernel.clone(),
             access: finding.access.as_ref().map(|access| (access.mode, access.object.clone())),
             reason: (finding.kind == Kind::Unchecked).then(|| finding.message.clone()),
+            callers: if finding.launch.is_none() { finding.stack.clone() } else { Vec::new() },
         }
     }
 }

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Finding;
 use crate::stats::KernelStats;
+use crate::trace::Leak;
 
 /// Holds the path of the folder.
 pub const FOLDER_VARIABLE: &str = "CLSAN_SESSION";
@@ -45,6 +46,10 @@ pub struct Settings {
     /// clsan's working folder, from which the files in findings are named.
     pub directory: Option<PathBuf>,
     pub rejects_binaries: bool,
+    /// The application sees only the devices that match this text.
+    pub device: Option<String>,
+    /// The `cl_device_type` that those devices claim to have.
+    pub device_type: Option<u64>,
     /// Globs. With none, every kernel is chosen.
     pub kernels: Vec<String>,
     pub skipped_kernels: Vec<String>,
@@ -82,6 +87,8 @@ pub enum Event {
     /// The same site may be sent many times; the counts add up.
     Finding(Box<Finding>),
     Stats(Box<KernelStats>),
+    /// All of a process's, as it ends.
+    Leaks(Vec<Leak>),
     /// The driver is about to compile a twin, whose source has been saved at `source`. If it never
     /// ends, moving that file to `quarantine` leaves the program unchecked in later runs.
     BuildStarted {

@@ -59,8 +59,8 @@ pub(crate) fn work_item(WorkItem { global: [x, y, z], .. }: WorkItem) -> String 
 pub(crate) fn total(finding: &Finding) -> String {
     let (one, many) = match (finding.work_item, &finding.kernel) {
         (Some(_), _) => ("work-item", "work-items"),
-        (None, Some(_)) => ("launch", "launches"),
-        (None, None) => ("time", "times"),
+        (None, Some(_)) if finding.stack.is_empty() => ("launch", "launches"),
+        (None, _) => ("time", "times"),
     };
     format!("{} in all", counted(finding.count, one, many))
 }

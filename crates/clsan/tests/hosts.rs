@@ -97,7 +97,8 @@ mod programs {
     #[test]
     fn queries_and_errors_show_no_twin() {
         let host = host().without_proofs();
-        host.check("queries").finds(&[]).checks_all(2).prints(&host.plain("queries"));
+        let refusals = ["api-error warning kernel=fill"; 2];
+        host.check("queries").finds(&refusals).checks_all(2).prints(&host.plain("queries"));
     }
 
     /// On a device without such variables, this only shows that the build is refused as before.

@@ -107,7 +107,8 @@ mod a_proof_does_not_outlast {
 
     #[test]
     fn the_release_of_a_buffer() {
-        check("released_buffer").finds(&["unchecked"]).counts(2, 1, 0).mentions("was released");
+        let run = Host::new("proofs").check_with(&["--checks", "bounds"], "released_buffer");
+        run.finds(&["unchecked"]).counts(2, 1, 0).mentions("was released");
     }
 
     #[test]
@@ -150,7 +151,8 @@ fn a_kernel_has_a_bounded_number_of_twins() {
 #[test]
 fn an_invalid_range_gets_the_drivers_answer() {
     let host = Host::new("proofs");
-    host.check("invalid_ranges").finds(&[]).prints(&host.plain("invalid_ranges"));
+    let refusals = ["api-error warning kernel=shift"; 4];
+    host.check("invalid_ranges").finds(&refusals).prints(&host.plain("invalid_ranges"));
 }
 
 #[test]

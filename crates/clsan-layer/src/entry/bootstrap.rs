@@ -12,7 +12,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_PLATFORM_NOT_FOUND_KHR, cl_int, cl_uint};
 use parking_lot::Mutex;
 
-use crate::{hooks, session};
+use crate::{device_filter, hooks, session};
 
 /// The address of each patched table, and its number of slots.
 static PATCHED: Mutex<Vec<(usize, usize)>> = Mutex::new(Vec::new());
@@ -37,7 +37,12 @@ unsafe extern "C" fn list_platforms(
             super::restore_list("OCL_ICD_FILENAMES", DRIVERS_VARIABLE);
             let drivers =
                 drivers::registrations().into_iter().filter(|_| session::current().is_some());
-            for platform in drivers.filter_map(|driver| driver.open().ok()).flatten() {
+            let platforms: Vec<_> = drivers.filter_map(|it| it.open().ok()).flatten().collect();
+            if !platforms.is_empty() && device_filter::is_on() {
+                let all: Vec<_> = platforms.iter().map(|it| (it.api(), it.handle)).collect();
+                device_filter::report_if_none_match(&all);
+            }
+            for platform in platforms {
                 // SAFETY: the table and its length come from the driver.
                 unsafe { patch(platform.table, platform.slots) };
             }
@@ -88,6 +93,8 @@ unsafe fn patch(table: *mut cl_icd_dispatch, slots: usize) {
         let Some(way) = super::claim(original, false) else { return };
         let mut hooked = *original.table();
         hooks::install(way, &mut hooked);
+        // No loader calls this slot, and it may hold a tag.
+        hooked.clGetPlatformIDs = original.table().clGetPlatformIDs;
         for (index, &new) in std::slice::from_raw_parts((&raw const hooked).cast::<usize>(), slots)
             .iter()
             .enumerate()

@@ -80,6 +80,7 @@ fn claim(next: Api, is_layer: bool) -> Option<usize> {
         // The library has its own copy of the standard library, so this hook is ours alone.
         std::panic::set_hook(Box::new(|_| {}));
         session::count(Counter::Attached, 1);
+        crate::api::report_at_exit();
     });
     let way = TABLES.iter().position(|slot| slot.set(Way { next, is_layer }).is_ok());
     if way.is_none() {

@@ -29,7 +29,11 @@ unsafe extern "C" fn set_pointer<const SLOT: usize>(
     let set: SetPointer = original(SLOT);
     let status = OnceCell::new();
     let call = || *status.get_or_init(|| set(kernel, index, pointer));
-    entry::contained(|| kernels::set_pointer(call, set, kernel, index, pointer));
+    entry::contained(|| {
+        if kernels::set_pointer(call, set, kernel, index, pointer) == opencl_sys::CL_SUCCESS {
+            crate::api::forget_argument(clsan_cl::Handle::new(kernel), index as usize);
+        }
+    });
     call()
 }
 

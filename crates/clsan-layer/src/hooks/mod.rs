@@ -7,7 +7,9 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
 
 mod callbacks;
+mod devices;
 mod extensions;
+mod front;
 mod kernels;
 mod memory;
 mod programs;
@@ -62,15 +64,20 @@ macro_rules! hooks {
 /// Puts the hooks of a way into the slots of `table` that are not empty.
 pub fn install(way: usize, table: &mut cl_icd_dispatch) {
     macro_rules! installers {
-        ($($way:literal)*) => { [$(install_way::<$way> as fn(&mut cl_icd_dispatch)),*] };
+        ($($way:literal)*) => { [$([install_way::<$way>, front::install_way::<$way>]),*] };
     }
-    let installers: [_; WAYS] = installers!(0 1 2 3 4 5 6 7 8 9 10 11);
-    installers[way](table);
+    let installers: [[fn(&mut cl_icd_dispatch); 2]; WAYS] = installers!(0 1 2 3 4 5 6 7 8 9 10 11);
+    installers[way].iter().for_each(|install| install(table));
 }
 
 hooks! {
+    clGetPlatformIDs(room: u32, platforms: *mut Raw, count: *mut u32) -> Status = |next| devices::list_platforms(next, room, platforms, count);
+    clGetPlatformInfo(platform: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
+        = |next| devices::query_platform(next, platform, name);
+    clGetDeviceInfo(device: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
+        = |next| devices::query_device(next, name, value);
     clGetDeviceIDs(platform: Raw, kind: u64, room: u32, devices: *mut Raw, count: *mut u32) -> Status
-        = |next| queues::list_devices(next, platform, room, devices);
+        = |next| devices::list_devices(next, platform, kind, room, devices, count);
     clCreateContext(properties: *const isize, count: u32, devices: *const Raw, notify: ContextCallback, data: Raw, status: *mut Status) -> Raw
         = |next| {
             let (notify, data) = callbacks::filtered(notify, data);
@@ -78,10 +85,7 @@ hooks! {
             adopted(list(devices, count).first().copied().unwrap_or_default(), context)
         };
     clCreateContextFromType(properties: *const isize, kind: u64, notify: ContextCallback, data: Raw, status: *mut Status) -> Raw
-        = |next| {
-            let (notify, data) = callbacks::filtered(notify, data);
-            next.made(next.api.table().clCreateContextFromType.expect(HOOKED)(properties, kind, notify, data, status))
-        };
+        = |next| devices::context_from_type(next, properties, kind, (notify, data), status);
     clReleaseContext(context: Raw) -> Status = |next| queues::before(next);
     clCreateCommandQueue(context: Raw, device: Raw, properties: u64, status: *mut Status) -> Raw = |next| queues::create(next, context);
     clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64, status: *mut Status) -> Raw

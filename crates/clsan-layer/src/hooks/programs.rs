@@ -132,7 +132,8 @@ pub unsafe fn build(
     entry::as_clsan(|| match status {
         cl::CL_SUCCESS => {
             let builds = devices.iter().filter_map(|&device| record.build_for(api, device));
-            builds.filter(|_| settings().checks_kernels()).for_each(|build| build.prepare());
+            let needs_source = settings().checks_kernels() || settings().checks_api;
+            builds.filter(|_| needs_source).for_each(|build| build.prepare());
             drop(before);
         }
         // The build may have succeeded for some of its devices.

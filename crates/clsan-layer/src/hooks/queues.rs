@@ -7,19 +7,6 @@ use super::{Raw, Status, adopted};
 use crate::entry::Next;
 use crate::launch::{QUEUES, Queue, logs};
 
-pub unsafe fn list_devices(
-    next: &Next<Status>,
-    platform: Raw,
-    room: u32,
-    devices: *mut Raw,
-) -> Status {
-    let status = next.call();
-    if status == cl::CL_SUCCESS && room > 0 && !devices.is_null() {
-        adopted(platform, *devices);
-    }
-    status
-}
-
 pub unsafe fn create(next: &Next<Raw>, context: Raw) -> Raw {
     let queue = adopted(context, next.call());
     if !queue.is_null() {

@@ -39,6 +39,15 @@ pub struct Arguments {
     #[arg(long)]
     reject_binaries: bool,
 
+    /// Show the program only devices with this text in their name, vendor, platform or type,
+    /// whichever type it asks for
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    device: Option<String>,
+
+    /// Make those devices claim to be of this type, for programs that sort through all devices
+    #[arg(long, value_name = "TYPE", requires = "device")]
+    device_type: Option<DeviceType>,
+
     /// Check only kernels with a matching name (repeatable)
     #[arg(long, value_name = "GLOB", value_parser = glob, help_heading = FILTERS)]
     kernel: Vec<String>,
@@ -61,6 +70,14 @@ pub struct Arguments {
 
     #[command(flatten)]
     pub reporting: reporting::Options,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+#[repr(u64)]
+enum DeviceType {
+    Cpu = opencl_sys::CL_DEVICE_TYPE_CPU,
+    Gpu = opencl_sys::CL_DEVICE_TYPE_GPU,
+    Accelerator = opencl_sys::CL_DEVICE_TYPE_ACCELERATOR,
 }
 
 const FILTERS: &str = "Filters";
@@ -87,6 +104,8 @@ impl Arguments {
             cache,
             directory: std::env::current_dir().ok().filter(|path| path.to_str().is_some()),
             rejects_binaries: self.reject_binaries,
+            device: self.device.clone(),
+            device_type: self.device_type.map(|chosen| chosen as u64),
             kernels: self.kernel.clone(),
             skipped_kernels: self.skip_kernel.clone(),
             launch_skip: self.launch_skip,

@@ -5,13 +5,13 @@ use clsan_report::{Finding, Kind, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Check {
-    /// Those of bounds, api and divergence that exist (the default)
+    /// bounds, api and divergence (the default)
     Default,
     /// Every check that exists
     All,
     /// Accesses outside their object, misaligned, or against a buffer's flags
     Bounds,
-    /// Not in this version
+    /// Refused calls, bad handles, and arguments that do not fit the kernel
     Api,
     /// Barriers, collectives and async copies that part of a work-group misses
     Divergence,
@@ -19,7 +19,7 @@ pub enum Check {
     Race,
     /// Not in this version
     Uninit,
-    /// Not in this version
+    /// Objects that are never released
     Leak,
 }
 
@@ -29,7 +29,8 @@ impl Check {
     }
 
     fn is_missing(self) -> bool {
-        !self.is_group() && !matches!(self, Self::Bounds | Self::Divergence)
+        !self.is_group()
+            && !matches!(self, Self::Bounds | Self::Api | Self::Divergence | Self::Leak)
     }
 
     pub fn is_among(self, chosen: &[Self]) -> bool {
@@ -58,9 +59,6 @@ pub fn missing(chosen: &[Check]) -> impl Iterator<Item = Finding> {
 
 /// Whoever asks for `all` must not take silence to mean that there are no races.
 pub fn meaning_of_groups(chosen: &[Check]) -> Option<String> {
-    let group = chosen.iter().rfind(|check| check.is_group())?;
-    Some(format!(
-        "`{}` means `bounds` and `divergence`, the only checks in this version.",
-        group.name()
-    ))
+    let remark = "`all` leaves out `race` and `uninit`, which this version lacks.";
+    chosen.contains(&Check::All).then(|| remark.into())
 }

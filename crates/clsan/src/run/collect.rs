@@ -10,7 +10,8 @@ use clsan_report::{Ending, Finding, Kind, Launches, Report, Run, Severity, Site,
 
 use super::crashed_builds::{Build, Builds};
 use super::process::Outcome;
-use super::{Arguments, checks};
+use super::stacks::Stacks;
+use super::{Arguments, checks, leaks};
 use crate::suppress::Suppressions;
 
 pub struct Collector<'a> {
@@ -19,6 +20,7 @@ pub struct Collector<'a> {
     suppressions: &'a Suppressions,
     inbox: Inbox,
     builds: Builds,
+    stacks: Stacks,
     kernels: Vec<KernelStats>,
     findings: Sites,
     suppressed: Sites,
@@ -37,6 +39,7 @@ impl<'a> Collector<'a> {
             suppressions,
             inbox: Inbox::default(),
             builds: Builds::default(),
+            stacks: Stacks::default(),
             kernels: Vec::new(),
             findings: Sites::default(),
             suppressed: Sites::default(),
@@ -49,7 +52,8 @@ impl<'a> Collector<'a> {
         let mut findings = Vec::new();
         for (pid, event) in self.inbox.take(self.session)? {
             match event {
-                Event::Finding(finding) => findings.push(*finding),
+                Event::Finding(finding) => findings.push(self.stacks.resolve(*finding)),
+                Event::Leaks(all) => findings.extend(leaks::findings(all, &mut self.stacks)),
                 Event::Stats(kernel) => self.kernels.push(*kernel),
                 Event::BuildStarted { kernel, source, quarantine } => {
                     self.builds.start(pid, Build { kernel, source, quarantine });

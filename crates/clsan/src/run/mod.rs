@@ -4,9 +4,12 @@ mod arguments;
 mod checks;
 mod collect;
 mod crashed_builds;
+mod leaks;
 mod not_reached;
 mod process;
+mod stacks;
 mod stop;
+mod symbols;
 mod watch;
 
 use std::fs::Permissions;

@@ -64,12 +64,12 @@ fn a_check_that_does_not_exist_is_never_passed_over() {
     assert!(running.session.settings.checks_bounds);
     running.finish("").exits(0).says("note[unchecked]: the `race` check did not run");
 
-    let running = sandbox.start(&["--strict", "--checks", "leak"]);
+    let running = sandbox.start(&["--strict", "--checks", "uninit"]);
     assert!(!running.session.settings.checks_bounds);
-    running.finish("").exits(1).says("`leak`");
+    running.finish("").exits(1).says("`uninit`");
 
     let all = sandbox.start(&["--strict", "--checks", "default,all"]).finish("");
-    all.exits(0).says("`all` means `bounds`");
+    all.exits(0).says("`all` leaves out");
 }
 
 fn building_a_twin(sandbox: &Sandbox, quarantine: Option<&str>) -> Running {

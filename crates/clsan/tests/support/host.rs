@@ -29,15 +29,28 @@ impl Host {
 
     /// Makes `hosts/faulty_driver.c` the only driver.
     pub fn with_driver_fault(mut self, fault: &str) -> Self {
-        let vendors = self.sandbox.path().join("vendors/");
-        let library = self.sandbox.path().join("libfaulty.so");
-        tools::compile_c(&source("faulty_driver"), &library, &["-shared", "-fPIC", "-ldl"]);
-        fs::create_dir(&vendors).unwrap();
-        fs::write(vendors.join("faulty.icd"), format!("{}\n", library.display())).unwrap();
-        self.sandbox.set("OCL_ICD_VENDORS", vendors);
+        self.register_only("faulty_driver");
         self.sandbox.set("REAL_DRIVER", pocl_library());
         self.sandbox.set("DRIVER_FAULT", fault);
         self
+    }
+
+    /// Adds `hosts/idle_driver.c` beside PoCL.
+    pub fn with_second_driver(mut self) -> Self {
+        let vendors = self.register_only("idle_driver");
+        fs::write(vendors.join("pocl.icd"), pocl_library() + "\n").unwrap();
+        self
+    }
+
+    /// Compiles a driver in `hosts/`, and returns the folder of `.icd` files that now holds it alone.
+    fn register_only(&mut self, driver: &str) -> PathBuf {
+        let vendors = self.sandbox.path().join("vendors/");
+        let library = self.sandbox.path().join(format!("lib{driver}.so"));
+        tools::compile_c(&source(driver), &library, &["-shared", "-fPIC", "-ldl"]);
+        fs::create_dir(&vendors).unwrap();
+        fs::write(vendors.join("own.icd"), format!("{}\n", library.display())).unwrap();
+        self.sandbox.set("OCL_ICD_VENDORS", &vendors);
+        vendors
     }
 
     /// Puts CUDA's loader, which knows no layers, in the place of the system's.

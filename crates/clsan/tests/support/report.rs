@@ -60,6 +60,29 @@ pub struct Finding {
     pub count: u64,
     pub access: Option<Access>,
     pub work_item: Option<WorkItem>,
+    pub related: Vec<Related>,
+    pub stack: Vec<Frame>,
+    pub hints: Vec<Hint>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Related {
+    pub file: String,
+    pub line: usize,
+    pub message: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Hint {
+    pub id: String,
+    pub message: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -105,6 +128,12 @@ const FIELDS: [&str; 14] = [
 ];
 
 impl Finding {
+    /// The lines of one file that are on the host's stack, the innermost first.
+    pub fn lines_in(&self, file: &str) -> Vec<usize> {
+        let is_in_file = |frame: &&Frame| frame.file.as_ref().is_some_and(|it| it.ends_with(file));
+        self.stack.iter().filter(is_in_file).filter_map(|frame| frame.line).collect()
+    }
+
     fn field(&self, name: &str) -> Option<String> {
         let (location, access) = (self.location.as_ref(), self.access.as_ref());
         let ids = |[x, y, z]: [u64; 3]| format!("{x},{y},{z}");

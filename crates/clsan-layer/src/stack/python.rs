@@ -1,0 +1,128 @@
+//! The frames of a CPython interpreter, 3.10 or newer, that is in the process.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr::null_mut;
+use std::sync::LazyLock;
+
+use clsan_report::Frame;
+use clsan_report::trace::RawFrame;
+
+const DEEPEST: usize = 24;
+
+/// An object, a thread's state or an interpreter's.
+type Raw = *mut c_void;
+
+macro_rules! functions {
+    ($($field:ident = $($symbol:literal)|+ ($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        struct Python {
+            $($field: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+        }
+
+        static PYTHON: LazyLock<Option<Python>> = LazyLock::new(|| {
+            // SAFETY: these are the functions' signatures in every version that has them all.
+            Some(Python { $($field: unsafe { look_up(&[$($symbol),+])? },)* })
+        });
+    };
+}
+
+functions! {
+    is_initialized = c"Py_IsInitialized"() -> c_int;
+    this_thread = c"PyGILState_GetThisThreadState"() -> Raw;
+    running_thread = c"PyThreadState_GetUnchecked" | c"_PyThreadState_UncheckedGet"() -> Raw;
+    interpreter_of = c"PyThreadState_GetInterpreter"(Raw) -> Raw;
+    first_thread = c"PyInterpreterState_ThreadHead"(Raw) -> Raw;
+    next_thread = c"PyThreadState_Next"(Raw) -> Raw;
+    lock = c"PyGILState_Ensure"() -> c_int;
+    unlock = c"PyGILState_Release"(c_int);
+    disable_collector = c"PyGC_Disable"() -> c_int;
+    enable_collector = c"PyGC_Enable"() -> c_int;
+    take_error = c"PyErr_Fetch"(*mut Raw, *mut Raw, *mut Raw);
+    restore_error = c"PyErr_Restore"(Raw, Raw, Raw);
+    frame_of = c"PyThreadState_GetFrame"(Raw) -> Raw;
+    caller_of = c"PyFrame_GetBack"(Raw) -> Raw;
+    code_of = c"PyFrame_GetCode"(Raw) -> Raw;
+    line_of = c"PyFrame_GetLineNumber"(Raw) -> c_int;
+    attribute = c"PyObject_GetAttrString"(Raw, *const c_char) -> Raw;
+    utf8 = c"PyUnicode_AsUTF8"(Raw) -> *const c_char;
+    release = c"Py_DecRef"(Raw);
+}
+
+/// # Safety
+/// `F` must be the type of a pointer to the function that has one of these names.
+unsafe fn look_up<F>(names: &[&CStr]) -> Option<F> {
+    // SAFETY: each name is a C string. The application must not find our error in `dlerror`.
+    unsafe {
+        let mut addresses = names.iter().map(|name| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()));
+        let address = addresses.find(|address| !address.is_null());
+        libc::dlerror();
+        Some(std::mem::transmute_copy(&address?))
+    }
+}
+
+/// An address in the interpreter's code.
+pub fn interpreter() -> Option<usize> {
+    PYTHON.as_ref().map(|python| python.is_initialized as usize)
+}
+
+/// This thread's, the innermost first.
+pub fn frames() -> Option<Vec<RawFrame>> {
+    let python = PYTHON.as_ref()?;
+    // SAFETY: the first calls need no lock, and the frames are read with the interpreter's held.
+    unsafe {
+        let thread = ((python.is_initialized)() != 0).then(|| (python.this_thread)());
+        let thread = thread.filter(|thread| !thread.is_null())?;
+        // Another thread might hold that lock while it waits for one of ours or the application's.
+        let is_alone = || {
+            (python.first_thread)((python.interpreter_of)(thread)) == thread
+                && (python.next_thread)(thread).is_null()
+        };
+        if (python.running_thread)() != thread && !is_alone() {
+            return None;
+        }
+        let state = (python.lock)();
+        // A collection would run finalizers, which call OpenCL.
+        let was_collecting = (python.disable_collector)() != 0;
+        let [mut kind, mut value, mut traceback] = [null_mut(); 3];
+        (python.take_error)(&raw mut kind, &raw mut value, &raw mut traceback);
+        let frames = python.walk(thread);
+        (python.restore_error)(kind, value, traceback);
+        if was_collecting {
+            (python.enable_collector)();
+        }
+        (python.unlock)(state);
+        Some(frames)
+    }
+}
+
+// SAFETY, for both: the caller holds the interpreter's lock, and each new reference is released once.
+impl Python {
+    unsafe fn walk(&self, thread: Raw) -> Vec<RawFrame> {
+        let mut frames = Vec::new();
+        unsafe {
+            let mut frame = (self.frame_of)(thread);
+            while !frame.is_null() && frames.len() < DEEPEST {
+                let code = (self.code_of)(frame);
+                frames.push(RawFrame::Python(Frame {
+                    function: self.text(code, c"co_name"),
+                    file: self.text(code, c"co_filename"),
+                    line: (self.line_of)(frame).try_into().ok(),
+                }));
+                (self.release)(code);
+                let caller = (self.caller_of)(frame);
+                (self.release)(std::mem::replace(&mut frame, caller));
+            }
+            (self.release)(frame);
+        }
+        frames
+    }
+
+    unsafe fn text(&self, object: Raw, attribute: &CStr) -> Option<String> {
+        unsafe {
+            let value = (self.attribute)(object, attribute.as_ptr());
+            let text = (!value.is_null()).then(|| (self.utf8)(value)).filter(|it| !it.is_null());
+            let text = text.map(|text| CStr::from_ptr(text).to_string_lossy().into_owned());
+            (self.release)(value);
+            text
+        }
+    }
+}
