@@ -19,6 +19,9 @@ pub struct Site {
     reason: Option<String>,
     /// A call's own line may be in a wrapper that the whole program uses, or unknown.
     callers: Vec<Frame>,
+    /// The function and arguments that a host finding's message quotes. Without debug information
+    /// nothing else tells apart the calls that one function makes.
+    names: Vec<String>,
 }
 
 impl Site {
@@ -31,6 +34,10 @@ impl Site {
             access: finding.access.as_ref().map(|access| (access.mode, access.object.clone())),
             reason: (finding.kind == Kind::Unchecked).then(|| finding.message.clone()),
             callers: if finding.launch.is_none() { finding.stack.clone() } else { Vec::new() },
+            names: match finding.work_item {
+                Some(_) => Vec::new(),
+                None => finding.message.split('`').skip(1).step_by(2).map(Into::into).collect(),
+            },
         }
     }
 }
@@ -133,6 +140,20 @@ mod tests {
         let note = |reason| Finding::new(Kind::Unchecked, Severity::Note, reason);
         let merged = merge([note("asm"), note("binary"), note("asm")]);
         assert_eq!(merged, [Finding { count: 2, ..note("asm") }, note("binary")]);
+    }
+
+    #[test]
+    fn calls_from_one_function_merge_only_if_they_name_the_same_things() {
+        let stack = vec![Frame { function: Some("main".into()), ..Frame::default() }];
+        let leak = |message| Finding {
+            stack: stack.clone(),
+            ..Finding::new(Kind::Leak, Severity::Warning, message)
+        };
+        let messages =
+            ["1 from `clCreateBuffer`", "1 from `clCreateKernel`", "2 from `clCreateBuffer`"];
+        let counts: Vec<_> =
+            merge(messages.map(leak)).iter().map(|finding| finding.count).collect();
+        assert_eq!(counts, [2, 1]);
     }
 
     #[test]

@@ -59,6 +59,11 @@ fn host_stack(finding: &Finding) -> Option<String> {
     match &finding.stack[..] {
         [] => return None,
         [Frame { file: Some(file), line: Some(line), .. }] if is_named(file, *line) => return None,
+        [Frame { function: Some(name), file: None, .. }]
+            if finding.notes.iter().any(|note| note.ends_with(&format!(" in `{name}`"))) =>
+        {
+            return None;
+        }
         _ => {}
     }
     let mut lines: Vec<_> = finding.stack.iter().take(FRAMES_SHOWN).map(wording::frame).collect();

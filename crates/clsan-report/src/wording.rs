@@ -1,7 +1,7 @@
 //! The sentences that several renderers share.
 
 use crate::{
-    Ending, Finding, Frame, Launches, Location, Report, Run, Severity, WorkItem, printable,
+    Ending, Finding, Frame, Kind, Launches, Location, Report, Run, Severity, WorkItem, printable,
 };
 
 /// Saved reports that are named in a sentence.
@@ -59,6 +59,7 @@ pub(crate) fn work_item(WorkItem { global: [x, y, z], .. }: WorkItem) -> String 
 pub(crate) fn total(finding: &Finding) -> String {
     let (one, many) = match (finding.work_item, &finding.kernel) {
         (Some(_), _) => ("work-item", "work-items"),
+        _ if finding.kind == Kind::Leak => ("object", "objects"),
         (None, Some(_)) if finding.stack.is_empty() => ("launch", "launches"),
         (None, _) => ("time", "times"),
     };
@@ -72,8 +73,13 @@ fn circumstances(finding: &Finding) -> Option<String> {
     let work_item = finding.work_item.map(work_item);
     let first = kernel.chain(launch).chain(work_item).collect::<Vec<_>>().join(", ");
     match finding.count {
-        _ if first.is_empty() => None,
-        ..=1 => Some(first),
+        ..=1 => (!first.is_empty()).then_some(first),
+        // A leak's message counts those of one process.
+        count if first.is_empty() => {
+            let is_told = finding.kind == Kind::Unchecked
+                || finding.message.starts_with(&format!("{count} "));
+            (!is_told).then(|| total(finding))
+        }
         _ => Some(format!("{first}; {}", total(finding))),
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clsan_report::session::{Counter, Event};
 use clsan_report::stats::{Doubt, Effort, KernelStats};
-use clsan_report::{Finding, Location, Snippet};
+use clsan_report::{Finding, Kind, Location, Severity, Snippet};
 use serde_json::{Value, json};
 
 use crate::samples::{complete_overflow, detailed_overflow, frame, location, overflow_saying};
@@ -85,6 +85,14 @@ fn hints_and_the_hosts_stack_are_shown_and_no_place_twice() {
 
     let deep = Finding { stack: vec![frame("recurse", 7); 50], ..complete_overflow() };
     sandbox.start(&[]).find(deep).finish("").says("and 42 more frames");
+}
+
+#[test]
+fn repeats_on_the_host_are_counted_unless_the_message_does_it() {
+    let (sandbox, message) = (Sandbox::new(), "3 events were never released");
+    let leak = Finding { count: 3, ..Finding::new(Kind::Leak, Severity::Warning, message) };
+    sandbox.run_finding(&[], [leak.clone()]).never_says("in all");
+    sandbox.run_finding(&[], [leak.clone(), leak]).says("= 6 objects in all");
 }
 
 pub fn stats(name: &str, file: &str) -> Event {

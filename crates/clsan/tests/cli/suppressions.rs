@@ -1,12 +1,14 @@
 //! `clsan.toml`, `clsan: allow` comments and `--gen-suppressions`.
 
+use std::fs;
+
 use clsan_report::session::Counter;
 use clsan_report::{Finding, Location};
 use serde_json::json;
 
 use crate::example;
 use crate::samples::{MARKUP, location, note, overflow_in, overflow_saying, race};
-use crate::sandbox::{Ran, Running, Sandbox};
+use crate::sandbox::{Ran, Running, Sandbox, project_path};
 
 #[test]
 fn an_entry_accepts_what_matches_all_its_keys() {
@@ -141,6 +143,18 @@ fn a_comment_works_in_a_real_kernel_saved_on_windows() {
     );
     assert_eq!(finding["source"]["before"], json!(source.lines().take(4).collect::<Vec<_>>()));
     assert_eq!(finding["source"]["after"], json!(["}"]));
+}
+
+#[test]
+fn a_comment_works_at_a_call_on_the_host() {
+    let sandbox = Sandbox::new();
+    example::build_in(sandbox.folder());
+    let host = fs::read_to_string(project_path("examples/squares.c")).unwrap();
+    let host = host.replace("clReleaseMemObject(out);", "").replace("clReleaseKernel(kernel);", "");
+    sandbox.write("leaky.c", &host.replace("cl_mem out =", "// clsan: allow(leak)\ncl_mem out ="));
+    Ran::from(sandbox.command("cc").args(["-g", "leaky.c", "-o", "leaky", "-lOpenCL"])).exits(0);
+    let ran = sandbox.run(&["run", "--checks", "leak", "./leaky"]).exits(0);
+    ran.says("1 kernel").never_says("1 buffer").says("1 warning, 1 suppressed");
 }
 
 #[test]
