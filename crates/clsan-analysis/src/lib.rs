@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::print_stdout, clippy::exit)]
 
+mod access;
 mod flow;
 mod gathering;
 pub mod hoist;
@@ -14,13 +15,18 @@ pub mod lockstep;
 mod loops;
 mod origins;
 pub mod places;
+mod ranges;
 mod reach;
+pub mod sharing;
 mod sites;
 mod uniform;
+pub mod unset;
 mod worklist;
 
+pub use access::{Access, Manner, each_access, is_atomic_call, used_size};
 pub use gathering::Gathering;
 pub use loops::{Runaway, runaway_loops, synchronizes};
 pub use origins::{External, Object, ObjectId, Origin, Origins};
+pub use ranges::Ranges;
 pub use reach::Reach;
-pub use sites::{Site, Sites, group_sites, is_unseen_access, may_fault, sites};
+pub use sites::{Site, Sites, Tracked, group_sites, is_unseen_access, may_fault, sites};

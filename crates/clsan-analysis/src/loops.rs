@@ -55,10 +55,7 @@ pub fn runaway_loops(program: &Program, reach: &Reach) -> FxHashMap<StmtId, Runa
 
 /// Whether the reached functions hold a barrier, or anything else that a group does together.
 pub fn synchronizes(program: &Program, reach: &Reach) -> bool {
-    let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
-    bodies
-        .flat_map(|definition| program.exprs_in(definition.body))
-        .any(|expr| Gathering::of(program, expr).is_some())
+    reach.exprs(program).any(|expr| Gathering::of(program, expr).is_some())
 }
 
 /// The operands of a chain of `&&`, or of commas.

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use clsan_lang::{ExprId, Program, VariableId};
+use clsan_lang::{ExprId, Program, Space, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Reach;
+use crate::{Reach, places};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
@@ -14,6 +14,28 @@ pub enum Object {
     Variable(VariableId),
     /// A literal, or a value that is indexed in place.
     Anonymous(ExprId),
+}
+
+impl Object {
+    pub fn space(self, program: &Program) -> Space {
+        match self {
+            Self::Argument(id) => {
+                program.types.pointee(program[id].ty).map_or(Space::Global, |ty| ty.space)
+            }
+            Self::Variable(id) => program[id].ty.space,
+            Self::Anonymous(expr) => program[expr].ty.space,
+        }
+    }
+
+    fn outlives_launch(self, program: &Program) -> bool {
+        match self {
+            Self::Argument(id) => {
+                program.types.pointee(program[id].ty).is_some_and(|ty| ty.space != Space::Local)
+            }
+            Self::Variable(id) => program[id].ty.space == Space::Global,
+            Self::Anonymous(_) => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -133,21 +155,31 @@ pub struct Origins {
     pub(crate) addresses: FxHashMap<ExprId, Origin>,
     /// Pointers that are read from memory or made from integers.
     pub(crate) lost: FxHashSet<ExprId>,
+    /// What a pointer from outside the launch may point to, besides SVM allocations.
+    pub reachable_from_outside: Vec<Object>,
 }
 
 impl Origins {
     /// `aligned_arguments` says that every buffer is aligned for the type its parameter points to,
     /// and that the parameter points to its start.
     pub fn of(program: &Program, reach: &Reach, aligned_arguments: bool) -> Self {
-        crate::flow::solve(program, reach, aligned_arguments)
+        let origins = crate::flow::solve(program, reach, aligned_arguments);
+        let outside = origins.objects.iter().filter(|object| object.outlives_launch(program));
+        Self { reachable_from_outside: outside.copied().collect(), ..origins }
     }
 
     pub fn object(&self, id: ObjectId) -> Object {
         self.objects[id.0 as usize]
     }
 
-    pub fn objects(&self) -> impl Iterator<Item = Object> {
-        self.objects.iter().copied()
+    /// Every object that a pointer of this origin may belong to, apart from SVM allocations.
+    pub fn candidates(&self, origin: &Origin) -> Vec<Object> {
+        let mut all: Vec<_> = origin.objects.iter().map(|&id| self.object(id)).collect();
+        if origin.may_be_external() {
+            let outside = self.reachable_from_outside.iter().filter(|object| !all.contains(object));
+            all.extend(outside.copied().collect::<Vec<_>>());
+        }
+        all
     }
 
     /// Of a value of pointer type.
@@ -158,6 +190,15 @@ impl Origins {
     /// Of the address of a place.
     pub fn of_place(&self, expr: ExprId) -> Origin {
         self.addresses.get(&expr).cloned().unwrap_or_default()
+    }
+
+    /// The same, also for a place that is certainly inside its variable.
+    pub fn of_any_place(&self, program: &Program, expr: ExprId) -> Origin {
+        let named = || self.ids.get(&Object::Variable(places::named_variable(program, expr)?));
+        self.addresses.get(&expr).cloned().unwrap_or_else(|| Origin {
+            objects: named().into_iter().copied().collect(),
+            ..Origin::default()
+        })
     }
 
     /// The origins of all the pointers whose bounds cannot travel beside them.

@@ -22,6 +22,21 @@ pub fn enclosing_variable(program: &Program, place: ExprId) -> Option<VariableId
     }
 }
 
+/// The same, through elements of arrays too.
+pub fn named_variable(program: &Program, place: ExprId) -> Option<VariableId> {
+    match program[place].kind {
+        ExprKind::Variable(variable) => Some(variable),
+        ExprKind::Index { pointer, .. } => {
+            named_variable(program, decayed_array(program, pointer)?)
+        }
+        ExprKind::Paren(base)
+        | ExprKind::Member { base, .. }
+        | ExprKind::Lanes { base, .. }
+        | ExprKind::LaneAt { base, .. } => named_variable(program, base),
+        _ => None,
+    }
+}
+
 /// The variable that an assignment or a step changes, or changes a part of.
 pub fn assigned_variable(program: &Program, expr: ExprId) -> Option<VariableId> {
     match program[expr].kind {

@@ -1,6 +1,6 @@
 //! The part of a program that some kernels can run.
 
-use clsan_lang::{Callee, ExprId, ExprKind, FunctionId, Program, StmtKind, VariableId};
+use clsan_lang::{Callee, ExprId, ExprKind, FunctionId, Program, StmtId, StmtKind, VariableId};
 use rustc_hash::FxHashSet;
 
 use crate::places;
@@ -46,6 +46,15 @@ impl Reach {
             }
         }
         reach
+    }
+
+    pub fn bodies<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = StmtId> + 'a {
+        self.functions.iter().filter_map(|&id| Some(program[id].definition.as_ref()?.body))
+    }
+
+    /// Every expression of every function.
+    pub fn exprs<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = ExprId> + 'a {
+        self.bodies(program).flat_map(|body| program.exprs_in(body))
     }
 
     /// Whether it is one of `kernels`.

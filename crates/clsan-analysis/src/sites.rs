@@ -1,11 +1,15 @@
 //! The places that need a check unless a launch is proved safe there.
 
 use clsan_lang::builtins::{Effect, Extent, SamplerBits, Touch};
-use clsan_lang::{Callee, ExprId, ExprKind, Kind, Program, StmtId, StmtKind, TokenRange};
+use clsan_lang::{
+    Callee, ExprId, ExprKind, Kind, Program, StmtId, StmtKind, TokenRange, VariableId,
+};
 use rustc_hash::FxHashSet;
 
+use crate::sharing::race_sites;
 use crate::uniform::doubtful_gatherings;
-use crate::{Gathering, Reach, places, runaway_loops};
+use crate::unset::unset_sites;
+use crate::{Gathering, Reach, places};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Site {
@@ -18,6 +22,18 @@ pub enum Site {
     Gathering(ExprId),
     /// An async copy, which must be waited for.
     Copy(ExprId),
+    /// A place or a call, as in [`Self::Access`]. It is safe if it races with no access at all.
+    Race(ExprId),
+    /// A variable, or the memory of a kernel's parameter. It is safe if no byte of it is read before
+    /// it is written, and the launch adds nothing to what a buffer is known to hold.
+    Contents(VariableId),
+}
+
+/// The checks that keep a shadow of memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tracked {
+    pub races: bool,
+    pub unset: bool,
 }
 
 pub type Sites = FxHashSet<Site>;
@@ -25,31 +41,46 @@ pub type Sites = FxHashSet<Site>;
 impl Site {
     pub fn tokens(self, program: &Program) -> TokenRange {
         match self {
-            Self::Access(expr) | Self::Gathering(expr) | Self::Copy(expr) => program[expr].tokens,
+            Self::Access(expr) | Self::Gathering(expr) | Self::Copy(expr) | Self::Race(expr) => {
+                program[expr].tokens
+            }
+            Self::Contents(id) => TokenRange::single(program[id].token),
             Self::Loop(stmt) => program[stmt].tokens,
         }
     }
+
+    /// Whether the twin only watches there, and changes nothing of what the kernel does.
+    pub fn is_tracked(self) -> bool {
+        matches!(self, Self::Race(_) | Self::Contents(_))
+    }
 }
 
-/// All the sites of the reached functions, sorted.
-pub fn sites(program: &Program, reach: &Reach) -> Vec<Site> {
-    let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
-    let accesses = bodies
-        .flat_map(|definition| program.exprs_in(definition.body))
-        .filter_map(|expr| access_in(program, expr));
-    let loops = runaway_loops(program, reach).into_keys();
+/// All the sites of the reached functions, sorted. `loops` are those that may run away.
+pub fn sites(
+    program: &Program,
+    reach: &Reach,
+    loops: impl Iterator<Item = StmtId>,
+    tracked: Tracked,
+) -> Vec<Site> {
+    let accesses = reach.exprs(program).filter_map(|expr| access_in(program, expr));
     let mut all: Vec<_> = accesses.map(Site::Access).chain(loops.map(Site::Loop)).collect();
     all.extend(group_sites(program, reach));
+    if tracked.races {
+        all.extend(race_sites(program, reach));
+    }
+    if tracked.unset {
+        all.extend(unset_sites(program, reach));
+    }
     all.sort();
+    all.dedup();
     all
 }
 
 /// The gatherings and the copies among the sites.
 pub fn group_sites(program: &Program, reach: &Reach) -> Vec<Site> {
-    let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
     let is_copy =
         |&expr: &ExprId| matches!(Gathering::of(program, expr), Some((Gathering::Copy, _)));
-    let copies = bodies.flat_map(|definition| program.exprs_in(definition.body)).filter(is_copy);
+    let copies = reach.exprs(program).filter(is_copy);
     let gatherings = doubtful_gatherings(program, reach).into_iter().map(Site::Gathering);
     gatherings.chain(copies.map(Site::Copy)).collect()
 }

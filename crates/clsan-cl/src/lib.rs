@@ -9,6 +9,7 @@ mod api;
 pub mod drivers;
 mod host_word;
 mod objects;
+mod transfers;
 
 pub use api::{Api, Error, Handle, ICD2_TAG, Query, Result, TABLE_SLOTS, device_type_name};
 pub use host_word::HostWord;

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use opencl_sys::{
     CL_INVALID_OPERATION, CL_INVALID_VALUE, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE,
-    CL_PROGRAM_BUILD_LOG, CL_TRUE, cl_int, cl_uint,
+    CL_PROGRAM_BUILD_LOG, cl_int, cl_uint,
 };
 
 use crate::api::{Plain, call};
@@ -86,6 +86,17 @@ impl Api {
             create!(
                 self,
                 clCreateBuffer(context.raw(), flags, size_of_val(contents), data),
+                clReleaseMemObject
+            )
+        }
+    }
+
+    pub fn create_empty_buffer(self, context: Handle, size: u64) -> Result<Owned> {
+        let size = usize::try_from(size).map_err(|_| Error(CL_INVALID_VALUE))?;
+        unsafe {
+            create!(
+                self,
+                clCreateBuffer(context.raw(), CL_MEM_READ_WRITE, size, null_mut()),
                 clReleaseMemObject
             )
         }
@@ -265,27 +276,6 @@ impl Api {
                     null(),
                     one.as_ptr(),
                     one.as_ptr(),
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        })
-    }
-
-    /// Reads the start of a buffer, and waits for it.
-    pub fn read<T: Plain>(self, queue: Handle, buffer: Handle, into: &mut [T]) -> Result<()> {
-        let (size, data) = (size_of_val(into), into.as_mut_ptr().cast());
-        Error::check(unsafe {
-            call!(
-                self,
-                clEnqueueReadBuffer(
-                    queue.raw(),
-                    buffer.raw(),
-                    CL_TRUE,
-                    0,
-                    size,
-                    data,
                     0,
                     null(),
                     null_mut()

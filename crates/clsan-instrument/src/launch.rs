@@ -1,11 +1,13 @@
 //! What the host tells a twin about one launch.
 //!
 //! The description is an array of 64-bit words. The first holds the launch's number, one flag and
-//! zeros above that; then come the words of each pointer and sampler parameter, in order.
+//! zeros above that; then come the words of each pointer and sampler parameter, in order. A twin
+//! with shadows takes [`crate::shadow::Layout::describe`] after those.
 
 use clsan_lang::{FunctionId, Kind, Program, Space};
 
-use crate::{Entry, Options, object_word};
+use crate::shadow::ALLOCATION_UNIT;
+use crate::{Cells, Entry, Options, object_word};
 
 #[derive(Clone, Debug)]
 pub struct Parameter {
@@ -14,6 +16,17 @@ pub struct Parameter {
     /// What the kernel may do through it. Set only in an [`Entry`].
     pub may_read: bool,
     pub may_write: bool,
+    /// What its shadows are like. Likewise.
+    pub cells: Option<Cells>,
+    pub has_marks: bool,
+    /// Code that clsan cannot see into may write to it.
+    pub is_written_unseen: bool,
+}
+
+impl Parameter {
+    pub fn has_buffer_of_marks(&self) -> bool {
+        self.has_marks && self.kind != ParameterKind::Local
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +68,9 @@ pub fn parameters(program: &Program, kernel: FunctionId) -> Vec<Parameter> {
         },
         may_read: false,
         may_write: false,
+        cells: None,
+        has_marks: false,
+        is_written_unseen: false,
     };
     variables.map(|&variable| parameter(&program[variable])).collect()
 }
@@ -154,9 +170,20 @@ pub struct Allocation {
     pub flags: Flags,
 }
 
+impl Allocation {
+    /// How much room it takes among the cells of all allocations.
+    pub(crate) fn units(self) -> u64 {
+        if self.flags.is_freed { 0 } else { self.size.div_ceil(ALLOCATION_UNIT) }
+    }
+}
+
 /// The table that a twin searches for stored pointers. `sorted` is in the order of the bases.
 pub fn allocation_table(sorted: &[Allocation]) -> Vec<u64> {
-    let entries =
-        sorted.iter().flat_map(|entry| [entry.base, entry.size, entry.flags.word().into()]);
+    let before = sorted
+        .iter()
+        .scan(0, |units, entry| Some(std::mem::replace(units, *units + entry.units())));
+    let entries = (sorted.iter().zip(before)).flat_map(|(entry, before)| {
+        [entry.base, entry.size, before << 32 | u64::from(entry.flags.word())]
+    });
     std::iter::once(sorted.len() as u64).chain(entries).collect()
 }

@@ -12,14 +12,16 @@ mod emit;
 mod launch;
 mod log;
 mod runtime;
+pub mod shadow;
 mod twin;
 
-pub use clsan_analysis::{Gathering, Site, Sites};
+pub use clsan_analysis::{Gathering, Manner, Ranges, Site, Sites, Tracked};
 pub use emit::instrument;
 pub use launch::{
     Allocation, Binding, Flags, Parameter, ParameterKind, allocation_table, parameters,
 };
-pub use log::{Detail, Fault, LogLayout, Target, WorkItem};
+pub use log::{Detail, Fault, LogLayout, Partner, Target, UnsetValue, Why, WorkItem};
+pub use shadow::{Cells, Shadows};
 pub use twin::{
     Check, CheckKind, Element, Entry, Object, ObjectKind, Options, Refusal, Twin, UncheckedSite,
     has_mutable_globals,

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use crate::object_word;
 
 pub(crate) const HEADER_WORDS: u32 = 2;
-pub(crate) const RECORD_WORDS: u32 = 18;
+pub(crate) const RECORD_WORDS: u32 = 23;
 pub(crate) const BETTERS: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct Fault {
     pub count: u64,
     pub launch: u32,
     pub work_item: WorkItem,
+    /// Of its group. Only a twin with shadows tells.
+    pub group_size: [u64; 3],
     /// `None` if in every work-item another failed check held the slot for it.
     pub detail: Option<Detail>,
 }
@@ -48,6 +50,39 @@ pub struct Detail {
     pub target: Target,
     /// Bytes from the start of the target; the address itself if there is none.
     pub offset: i64,
+    more: u64,
+}
+
+/// Why nothing orders the two accesses of a race, or why clsan cannot tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Why {
+    OtherGroup,
+    NoBarrier,
+    WrongFence,
+    InFlight,
+    Outgrown,
+    Acquired,
+    SubGroup,
+    TooManyCopies,
+}
+
+/// The earlier access of a race, as far as its cell had room for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Partner {
+    pub why: Why,
+    /// Index into [`crate::Twin::checks`].
+    pub check: Option<usize>,
+    /// The group's number, above that of the work-item in its group.
+    pub who: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct UnsetValue {
+    /// The check at the load or the declaration that it came from.
+    pub origin: Option<usize>,
+    pub lanes: u16,
+    /// It is a scalar of which some bytes are set.
+    pub is_partly_set: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +95,27 @@ pub enum Target {
 }
 
 impl Detail {
+    /// Of a race. `cell.cl` has the numbers.
+    pub fn partner(self) -> Partner {
+        let why = match self.more & 15 {
+            1 => Why::OtherGroup,
+            2 => Why::NoBarrier,
+            3 => Why::WrongFence,
+            4 => Why::InFlight,
+            9 => Why::Acquired,
+            10 => Why::SubGroup,
+            11 => Why::TooManyCopies,
+            _ => Why::Outgrown,
+        };
+        let check = ((self.more >> 4) as usize % (1 << 19)).checked_sub(1);
+        Partner { why, check, who: (self.more >> 23 & 1 == 1).then_some(self.more >> 24) }
+    }
+
+    pub fn unset_value(self) -> UnsetValue {
+        let origin = ((self.more >> 16) as usize % (1 << 15)).checked_sub(1);
+        UnsetValue { origin, lanes: self.more as u16, is_partly_set: self.more >> 31 & 1 == 1 }
+    }
+
     /// The coordinates of a failed image check. With three, each saturates at about a million.
     pub fn coordinates(self, count: usize) -> Vec<i64> {
         let bits = if count == 3 { 21 } else { 32 };
@@ -111,7 +167,12 @@ impl LogLayout {
                     local: [8, 12, 16].map(|at| record[at].into()),
                     group: [9, 13, 17].map(|at| record[at].into()),
                 },
-                detail: (record[2] >> 31 == 1).then_some(Detail { target, offset: wide(4) as i64 }),
+                group_size: [20, 21, 22].map(|at| record[at].into()),
+                detail: (record[2] >> 31 == 1).then_some(Detail {
+                    target,
+                    offset: wide(4) as i64,
+                    more: wide(18),
+                }),
             }
         };
         best.into_iter().map(fault).collect()

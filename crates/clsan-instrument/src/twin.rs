@@ -3,7 +3,7 @@
 use clsan_lang::builtins::Mode;
 use clsan_lang::{Image, Kind, Program, Space, Span, Storage};
 
-use crate::{Gathering, LogLayout, Parameter};
+use crate::{Gathering, LogLayout, Manner, Parameter, Shadows, Tracked};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -16,6 +16,9 @@ pub struct Options {
     /// Take a last hidden argument: a word that is set to 1 whenever the log is written. It needs
     /// no atomics, so it can be in host memory.
     pub has_alarm: bool,
+    pub tracked: Tracked,
+    /// For the race check: two buffer arguments may share memory.
+    pub may_alias: bool,
 }
 
 pub struct Twin {
@@ -27,6 +30,7 @@ pub struct Twin {
     pub objects: Vec<Object>,
     /// Kernels take a third hidden argument: an [`crate::allocation_table`], or NULL.
     pub searches_allocations: bool,
+    pub shadows: Shadows,
 }
 
 impl Twin {
@@ -85,6 +89,26 @@ pub enum CheckKind {
     Disputed(Gathering),
     /// The work-item ended before it had waited for all its async copies, of which this was the last.
     NotAwaited,
+    /// See [`crate::Detail::partner`].
+    Race {
+        manner: Manner,
+        is_volatile: bool,
+    },
+    /// Always follows a `Race`, for what would be one unless something that is not followed orders it.
+    PossibleRace,
+    /// A wait that may not be for all the copies that the race check then took as done.
+    UnknownEvent,
+    /// See [`crate::Detail::unset_value`].
+    UnsetUsed,
+    /// Something unset is stored to `__global` memory.
+    UnsetPublished,
+    /// Never fails. It is the origin of a variable's first value.
+    Declared,
+    /// The work-item's group has no cells, or no marks, for its `__local` memory. The detail's offset
+    /// is how many groups have.
+    NoLocalShadow {
+        is_cells: bool,
+    },
 }
 
 #[derive(Clone, Debug)]

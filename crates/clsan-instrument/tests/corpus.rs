@@ -16,7 +16,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use clsan_instrument::Options;
 use clsan_judge::packages::{DARKTABLE, HASHCAT, PIGLIT, Package};
 use clsan_judge::{
-    ORDINARY, Unit, WARY, case_files, judge_twin, parse_cleanly, random_sites, twin_without,
+    ORDINARY, SHADOWED, Unit, WARY, case_files, judge_twin, parse_cleanly, random_sites,
+    twin_without,
 };
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
@@ -48,10 +49,11 @@ fn trials(package: Package, most: usize) -> impl Iterator<Item = Trial> {
     files.into_iter().enumerate().step_by(stride).map(move |(index, path)| {
         let name = format!("{}::{}", package.name, path.file_stem().unwrap().display());
         // Compiling is the cost, so in a large package the files take turns at the kinds of twin.
-        let kinds: &[_] = match index / stride % 2 {
-            _ if package.name != HASHCAT.name => &[WARY, ORDINARY],
+        let kinds: &[_] = match index / stride % 3 {
+            _ if package.name != HASHCAT.name => &[WARY, ORDINARY, SHADOWED],
             0 => &[ORDINARY],
-            _ => &[WARY],
+            1 => &[WARY],
+            _ => &[SHADOWED],
         };
         Trial::ignorable_test(name, move || judge((package.unit)(&path), kinds))
     })

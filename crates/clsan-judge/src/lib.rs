@@ -10,5 +10,7 @@ mod unit;
 pub use cases::{case_files, cases_in, judge_all};
 pub use clang::{Clang, clang_executable};
 pub use random::Random;
-pub use twins::{ORDINARY, WARY, judge_twin, random_sites, twin_of, twin_without};
+pub use twins::{
+    ALL_TRACKED, ORDINARY, SHADOWED, WARY, judge_twin, random_sites, twin_of, twin_without,
+};
 pub use unit::{Unit, describe, parse_cleanly, parse_units};

@@ -1,18 +1,28 @@
 //! Has clang compile twins.
 
-use clsan_analysis::{Reach, sites};
+use clsan_analysis::{Reach, Tracked, runaway_loops, sites};
 use clsan_instrument::{Options, Sites, Twin, instrument};
 use clsan_lang::Program;
 
 use crate::{Random, Unit, describe};
 
-pub const ORDINARY: Options =
-    Options { is_wary: false, has_description_buffer: false, has_alarm: true };
-pub const WARY: Options = Options { is_wary: true, has_description_buffer: true, has_alarm: false };
+pub const ORDINARY: Options = Options {
+    is_wary: false,
+    has_description_buffer: false,
+    has_alarm: true,
+    tracked: Tracked { races: false, unset: false },
+    may_alias: false,
+};
+pub const WARY: Options =
+    Options { is_wary: true, has_description_buffer: true, has_alarm: false, ..ORDINARY };
+pub const SHADOWED: Options = Options { tracked: ALL_TRACKED, may_alias: true, ..ORDINARY };
+pub const ALL_TRACKED: Tracked = Tracked { races: true, unset: true };
 
 /// A slip in the generated text that C lets pass may stop another compiler, or change the results.
 #[rustfmt::skip]
-const STRICTNESS: [&str; 7] = [
+const STRICTNESS: [&str; 9] = [
+    // The layer asks the device for this before it tracks races.
+    "-Xclang", "-cl-ext=+cl_khr_int64_base_atomics",
     "-fsyntax-only", "-Wno-everything", "-Werror=implicit-function-declaration",
     "-Werror=int-conversion", "-Werror=incompatible-pointer-types",
     "-Wno-incompatible-pointer-types-discards-qualifiers", "-Werror=undefined-internal",
@@ -27,7 +37,11 @@ pub fn twin_of(program: &Program, options: Options) -> Result<Twin, String> {
 pub fn random_sites(program: &Program, seed: u64) -> Sites {
     let reach = Reach::of(program, &Vec::from_iter(program.kernels()));
     let (mut random, odds) = (Random(seed), if seed.is_multiple_of(2) { 2 } else { 8 });
-    sites(program, &reach).into_iter().filter(|_| !random.one_in(odds)).collect()
+    let loops = runaway_loops(program, &reach).into_keys();
+    sites(program, &reach, loops, ALL_TRACKED)
+        .into_iter()
+        .filter(|_| !random.one_in(odds))
+        .collect()
 }
 
 /// The twin of all the program's kernels, as if some sites had been proved.

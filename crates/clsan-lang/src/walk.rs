@@ -1,6 +1,6 @@
 //! Generic traversal of the tree.
 
-use crate::{Callee, ExprId, ExprKind, Program, StmtId, StmtKind};
+use crate::{Callee, ExprId, ExprKind, Program, StmtId, StmtKind, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
@@ -113,6 +113,15 @@ impl Program {
             Node::Expr(expr) => Some(expr),
             Node::Stmt(_) => None,
         })
+    }
+
+    /// The variables that are declared below `root`.
+    pub fn variables_in(&self, root: StmtId) -> impl Iterator<Item = VariableId> {
+        let declared = |stmt: StmtId| match &self[stmt].kind {
+            StmtKind::Declaration(variables) => &variables[..],
+            _ => &[],
+        };
+        self.stmts_in(root).flat_map(declared).copied()
     }
 
     pub fn stmts_in(&self, root: impl Into<Node>) -> impl Iterator<Item = StmtId> {

@@ -8,6 +8,7 @@ use clsan_instrument::{Binding, Parameter, ParameterKind};
 use crate::build::Checked;
 use crate::memory::{self, ALLOCATIONS, Extent, MEMORY, Memory};
 use crate::session::unchecked;
+use crate::shadow::{Piece, host};
 
 /// What `clCloneKernel` copies.
 #[derive(Clone, Default)]
@@ -37,6 +38,17 @@ pub enum Argument {
     /// A size and no value.
     Empty(usize),
     Pointer(u64, PointerSetter),
+}
+
+impl Argument {
+    /// The memory that it leads to, if its contents are followed.
+    pub fn piece(&self) -> Option<Piece> {
+        match self {
+            Self::Bytes(_, memory) => memory.as_ref()?.upgrade()?.piece.clone(),
+            &Self::Pointer(address, _) => host::allocation_at(address).map(|(piece, _)| piece),
+            Self::Empty(_) => None,
+        }
+    }
 }
 
 fn handle_in(bytes: &[u8]) -> Option<Handle> {
@@ -161,6 +173,7 @@ pub struct Bound {
     /// The same `Arc` for as long as only values change.
     pub bindings: Arc<[Binding]>,
     pub extents: Vec<Extent>,
+    pub pieces: Vec<Option<Piece>>,
     pub has_freed_memory: bool,
     /// Of the settings.
     version: u64,
@@ -188,6 +201,7 @@ impl Bound {
         if self.bindings.len() != parameters.len() {
             self.bindings = vec![Binding::Value; parameters.len()].into();
             self.extents = vec![Extent::Nowhere; parameters.len()];
+            self.pieces = vec![None; parameters.len()];
         }
         let mut change = match since {
             0 => Change::Anything,
@@ -207,6 +221,7 @@ impl Bound {
                 continue;
             }
             let (binding, extent) = slot.bind(api, parameter)?;
+            self.pieces[index] = slot.argument.piece();
             if self.bindings[index] != binding {
                 (Arc::make_mut(&mut self.bindings)[index], change) = (binding, Change::Anything);
             }

@@ -26,5 +26,6 @@ mod naming;
 mod proof;
 mod registry;
 mod session;
+mod shadow;
 mod stack;
 mod stats;

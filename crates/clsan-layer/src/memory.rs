@@ -10,6 +10,7 @@ use opencl_sys as cl;
 use parking_lot::Mutex;
 
 use crate::registry::Registry;
+use crate::shadow::{Piece, host};
 
 pub static MEMORY: Registry<Memory> = Registry::new();
 pub static ALLOCATIONS: Mutex<Allocations> = Mutex::new(Allocations::new());
@@ -21,19 +22,22 @@ pub fn era() -> u64 {
     ERA.load(Ordering::SeqCst)
 }
 
-fn end_era() {
+pub fn end_era() {
     ERA.fetch_add(1, Ordering::SeqCst);
 }
 
 /// A `cl_mem` that is still alive. What it is, the driver tells when a launch needs to know.
 pub struct Memory {
     /// A sub-buffer or an image keeps the buffer that it was made from alive.
-    _parent: Option<Arc<Memory>>,
+    parent: Option<Arc<Memory>>,
+    /// Only while a check with shadows is on.
+    pub piece: Option<Piece>,
     facts: OnceLock<(Binding, Extent)>,
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        self.piece.iter().filter(|_| self.parent.is_none()).for_each(Piece::free);
         end_era();
     }
 }
@@ -81,8 +85,11 @@ impl Extent {
 impl Memory {
     pub fn register(api: Api, handle: Handle) {
         let parent = api.get(Query::Memory(handle), cl::CL_MEM_ASSOCIATED_MEMOBJECT).ok();
-        let _parent = parent.and_then(|parent| MEMORY.get(parent));
-        MEMORY.insert(handle, Arc::new(Self { _parent, facts: OnceLock::new() }));
+        let has_parent = parent.is_some_and(|parent: Handle| !parent.is_null());
+        let parent = parent.and_then(|parent| MEMORY.get(parent));
+        let whole = has_parent.then(|| parent.as_ref().and_then(|parent| parent.piece.as_ref()));
+        let piece = crate::entry::as_clsan(|| host::of_new_object(api, handle, whole));
+        MEMORY.insert(handle, Arc::new(Self { parent, piece, facts: OnceLock::new() }));
     }
 }
 

@@ -50,7 +50,9 @@ impl Tally {
         if !session::settings().sends_stats {
             return None;
         }
-        let sites = on_large_stack(|| Ok(Prover::new(&parsed.program, kernel).sites().to_vec()));
+        let sites = on_large_stack(|| {
+            Ok(Prover::new(&parsed.program, kernel, crate::shadow::wanted()).sites().to_vec())
+        });
         let (parsed, sites) = (parsed.clone(), sites.unwrap_or_default());
         let tally = Arc::new(Self { parsed, kernel, sites, unsent: Mutex::default() });
         let mut tallies = TALLIES.lock();

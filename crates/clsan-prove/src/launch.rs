@@ -42,7 +42,8 @@ pub enum Argument {
     Unknown,
 }
 
-/// What is proved of this also holds of larger, better aligned and less restricted memory.
+/// What is proved of this also holds of larger, better aligned and less restricted memory, if
+/// no less of that is written, and all of it where all of this is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Memory {
     pub size: u64,
@@ -53,4 +54,6 @@ pub struct Memory {
     pub alignment: u64,
     pub is_read_only: bool,
     pub is_write_only: bool,
+    /// This many bytes from its start are known to have been written, unless it is `__local`.
+    pub written: u64,
 }

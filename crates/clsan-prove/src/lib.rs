@@ -8,36 +8,44 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::print_stdout, clippy::exit)]
 
+mod coverage;
 mod launch;
 mod machine;
 mod numbers;
 mod proof;
+mod races;
 mod survey;
 mod value;
 
-use clsan_analysis::{Reach, Runaway, Site};
+use clsan_analysis::{Reach, Runaway, Site, Tracked};
 use clsan_lang::{FunctionId, Problem, Program, StmtId, TokenRange};
 use rustc_hash::FxHashMap;
 
 pub use launch::{Argument, Group, Launch, Memory, NdRange};
 pub use proof::{Doubt, Proof};
 
+use crate::coverage::Reckoning;
 use crate::machine::{Caution, Outcome, UNROLLED_ROUNDS};
 use crate::survey::Survey;
 
 /// The steps that a kernel's first proof deserves: far cheaper than compiling a twin.
 pub const BUDGET: u64 = 2_000_000;
 
+/// After a closer look that took too long, loops of more rounds than this are summarised again.
+const FEW_ROUNDS: i128 = 16;
+
 /// What is known of one kernel before any launch. Make it and use it on a large stack.
 pub struct Prover {
     kernel: FunctionId,
+    tracked: Tracked,
+    is_ambiguous: bool,
     sites: Vec<Site>,
     runaways: FxHashMap<StmtId, Runaway>,
     surveys: FxHashMap<FunctionId, Survey>,
 }
 
 impl Prover {
-    pub fn new(program: &Program, kernel: FunctionId) -> Self {
+    pub fn new(program: &Program, kernel: FunctionId, tracked: Tracked) -> Self {
         let reach = Reach::of(program, &[kernel]);
         let survey = |&id: &FunctionId| {
             Some((
@@ -45,10 +53,13 @@ impl Prover {
                 Survey::of(program, &reach, program[id].definition.as_ref()?, program[id].result),
             ))
         };
+        let runaways = clsan_analysis::runaway_loops(program, &reach);
         Self {
             kernel,
-            sites: clsan_analysis::sites(program, &reach),
-            runaways: clsan_analysis::runaway_loops(program, &reach),
+            tracked,
+            is_ambiguous: program.diagnostics.iter().any(|d| d.problem == Problem::AmbiguousCall),
+            sites: clsan_analysis::sites(program, &reach, runaways.keys().copied(), tracked),
+            runaways,
             surveys: reach.functions.iter().filter_map(survey).collect(),
         }
     }
@@ -58,46 +69,75 @@ impl Prover {
         &self.sites
     }
 
+    fn has(&self, site: Site) -> bool {
+        self.sites.binary_search(&site).is_ok()
+    }
+
     /// The budget counts steps, not time, so that the same launch always gets the same twin.
     pub fn prove(&self, program: &Program, launch: &Launch, budget: u64) -> Proof {
-        let is_ambiguous = program.diagnostics.iter().any(|d| d.problem == Problem::AmbiguousCall);
         let kernel = &program[self.kernel];
-        if is_ambiguous || launch.arguments.len() != kernel.parameter_types.len() {
+        if self.is_ambiguous || launch.arguments.len() != kernel.parameter_types.len() {
             let name = TokenRange::single(kernel.declarations[0].name_token);
             return self.nothing((name, Doubt::Unsupported), 0);
         }
         let mut outcome = self.settle(program, launch, Caution::default(), budget);
-        let mut steps = outcome.steps;
+        self.look_closer(program, launch, &mut outcome, budget);
+        if let Some(obstacle) = outcome.obstacle {
+            return self.nothing(obstacle, outcome.steps);
+        }
+        let Outcome { mut doubts, mut steps, caution, local_reads, .. } = outcome;
+        if !local_reads.is_empty() {
+            let (caution, budget) = (&Caution { cuts_loops: false, ..caution }, budget / 2);
+            let mut reckoning =
+                Reckoning { program, prover: self, launch, caution, steps: 0, budget };
+            let unwritten = reckoning.doubts(&local_reads).into_iter();
+            doubts.extend(unwritten.map(|id| (Site::Contents(id), Doubt::MayBeUnwritten)));
+            steps += reckoning.steps;
+            in_order(&mut doubts);
+        }
+        // A loop can run away only after a fault.
+        if doubts.iter().all(|(site, _)| matches!(site, Site::Loop(_)) || site.is_tracked()) {
+            doubts.retain(|(site, _)| site.is_tracked());
+        }
+        Proof { doubts, obstacle: None, steps }
+    }
 
+    /// Tries again with short loops followed round by round, if that may prove more.
+    fn look_closer(&self, program: &Program, launch: &Launch, outcome: &mut Outcome, budget: u64) {
         let is_fine = |doubt: Doubt| {
-            !matches!(doubt, Doubt::AgainstFlags | Doubt::MayNotEnd | Doubt::DependsOnData)
+            use Doubt::{AgainstFlags, DependsOnData, MayNotEnd, PartlyWritten};
+            !matches!(doubt, AgainstFlags | MayNotEnd | DependsOnData | PartlyWritten)
         };
         let may_gain = match outcome.obstacle {
             Some((_, doubt)) => doubt == Doubt::DivergentBarrier,
             None => outcome.doubts.iter().any(|&(_, doubt)| is_fine(doubt)),
         };
-        let mut unrolled = std::mem::take(&mut outcome.rough_loops);
-        unrolled.retain(|_, rounds| rounds.is_none_or(|rounds| rounds <= UNROLLED_ROUNDS));
-        if may_gain && !unrolled.is_empty() {
-            let caution = Caution { unrolled, ..Caution::default() };
-            let closer = self.settle(program, launch, caution, budget.saturating_sub(steps) / 4);
-            steps += closer.steps;
-            match (outcome.obstacle, closer.obstacle) {
-                (_, Some(_)) => {}
-                (Some(_), None) => outcome = closer,
-                (None, None) => outcome.doubts.retain(|(site, _)| {
-                    closer.doubts.binary_search_by_key(site, |&(site, _)| site).is_ok()
-                }),
+        let (mut unrolled, mut tried) = (std::mem::take(&mut outcome.rough_loops), 0);
+        let is_tracking = self.tracked != Tracked::default();
+        for most in [UNROLLED_ROUNDS, FEW_ROUNDS].into_iter().take(1 + usize::from(is_tracking)) {
+            unrolled.retain(|_, rounds| rounds.is_none_or(|rounds| rounds <= most));
+            if !may_gain
+                || unrolled.is_empty()
+                || std::mem::replace(&mut tried, unrolled.len()) == tried
+            {
+                return;
             }
+            let caution = Caution { unrolled: unrolled.clone(), ..Caution::default() };
+            let closer =
+                self.settle(program, launch, caution, budget.saturating_sub(outcome.steps) / 4);
+            outcome.steps += closer.steps;
+            match (outcome.obstacle, closer.obstacle) {
+                (_, Some(_)) => continue,
+                (Some(_), None) => *outcome = Outcome { steps: outcome.steps, ..closer },
+                (None, None) => {
+                    outcome.doubts.retain(|(site, _)| {
+                        closer.doubts.binary_search_by_key(site, |&(site, _)| site).is_ok()
+                    });
+                    outcome.local_reads = closer.local_reads;
+                }
+            }
+            return;
         }
-        if let Some(obstacle) = outcome.obstacle {
-            return self.nothing(obstacle, steps);
-        }
-        // A loop can run away only after a fault.
-        if outcome.doubts.iter().all(|(site, _)| matches!(site, Site::Loop(_))) {
-            outcome.doubts.clear();
-        }
-        Proof { doubts: outcome.doubts, obstacle: None, steps }
     }
 
     fn nothing(&self, obstacle: (TokenRange, Doubt), steps: u64) -> Proof {
@@ -116,18 +156,22 @@ impl Prover {
         let mut steps = 0;
         loop {
             let mut outcome =
-                machine::run(program, self, launch, caution, budget.saturating_sub(steps));
+                machine::run(program, self, launch, caution, None, budget.saturating_sub(steps));
             steps += outcome.steps;
             let must_cut = outcome.has_runaway_loops
-                && !outcome.doubts.is_empty()
+                && outcome.doubts.iter().any(|(site, _)| !site.is_tracked())
                 && !outcome.caution.cuts_loops;
             if outcome.obstacle.is_some() || !(outcome.is_void || must_cut) {
-                outcome.doubts.sort();
-                outcome.doubts.dedup_by_key(|&mut (site, _)| site);
+                in_order(&mut outcome.doubts);
                 return Outcome { steps, ..outcome };
             }
             caution =
                 Caution { cuts_loops: outcome.caution.cuts_loops || must_cut, ..outcome.caution };
         }
     }
+}
+
+fn in_order(doubts: &mut Vec<(Site, Doubt)>) {
+    doubts.sort();
+    doubts.dedup_by_key(|&mut (site, _)| site);
 }

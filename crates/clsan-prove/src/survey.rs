@@ -36,6 +36,7 @@ pub struct Slot {
     pub size: u64,
     /// A pointer may reach it.
     pub is_exposed: bool,
+    pub variable: Option<VariableId>,
 }
 
 pub fn stored_size(program: &Program, ty: Type) -> u64 {
@@ -57,7 +58,11 @@ pub fn has_integers(program: &Program, ty: Type) -> bool {
 impl Survey {
     pub fn of(program: &Program, reach: &Reach, definition: &Definition, result: Type) -> Self {
         let mut survey = Self::default();
-        survey.slots.push(Slot { size: stored_size(program, result), is_exposed: false });
+        survey.slots.push(Slot {
+            size: stored_size(program, result),
+            is_exposed: false,
+            variable: None,
+        });
         definition.parameters.iter().for_each(|&id| survey.add_variable(program, reach, id));
         survey.visit(program, reach, definition.body.into(), true);
         survey
@@ -66,7 +71,11 @@ impl Survey {
     fn add_variable(&mut self, program: &Program, reach: &Reach, id: VariableId) {
         self.variables.insert(id, self.slots.len());
         let size = stored_size(program, program[id].ty);
-        self.slots.push(Slot { size, is_exposed: !reach.is_register(program, id) });
+        self.slots.push(Slot {
+            size,
+            is_exposed: !reach.is_register(program, id),
+            variable: Some(id),
+        });
     }
 
     fn visit(&mut self, program: &Program, reach: &Reach, node: Node, is_outermost: bool) {
@@ -77,7 +86,7 @@ impl Survey {
                 if matches!(program[expr].kind, ExprKind::CompoundLiteral(_)) {
                     self.literals.insert(expr, self.slots.len());
                     let size = stored_size(program, program[expr].ty);
-                    self.slots.push(Slot { size, is_exposed: true });
+                    self.slots.push(Slot { size, is_exposed: true, variable: None });
                 }
                 if is_outermost && has_inner_change(program, expr) {
                     self.uses_in(program, expr);

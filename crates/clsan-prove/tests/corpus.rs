@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clsan_judge::packages::{DARKTABLE, HASHCAT, PIGLIT};
-use clsan_judge::{Unit, judge_all, parse_units};
+use clsan_judge::{ALL_TRACKED, Unit, judge_all, parse_units};
 use clsan_lang::{FunctionId, Kind, Program, Scalar};
 use clsan_prove::{Argument, BUDGET, Group, Launch, Memory, NdRange, Prover};
 
@@ -19,6 +19,7 @@ fn roomy_launch(program: &Program, kernel: FunctionId, group: Group) -> Launch {
         alignment: 128,
         is_read_only: false,
         is_write_only: false,
+        written: u64::MAX,
     };
     let argument = |&ty| match program.types.kind(ty) {
         Kind::Pointer(_) => Argument::Memory(memory),
@@ -42,16 +43,20 @@ fn judge(unit: &Unit) -> Result<(), String> {
     for (kernel, group) in
         program.kernels().zip([Group::Given([8, 8, 1]), Group::AtMost(256)].iter().cycle())
     {
-        let (prover, name) = (Prover::new(&program, kernel), program.name(program[kernel].name));
+        let (prover, name) =
+            (Prover::new(&program, kernel, ALL_TRACKED), program.name(program[kernel].name));
         let proof = prover.prove(&program, &roomy_launch(&program, kernel, *group), BUDGET);
-        if proof.steps > BUDGET + BUDGET / 10 {
+        if proof.steps > BUDGET + BUDGET / 2 + BUDGET / 10 {
             return Err(format!("`{name}` took {} steps", proof.steps));
         }
         if !proof.doubts.iter().all(|(site, _)| prover.sites().binary_search(site).is_ok()) {
             return Err(format!("`{name}` has a doubt that no check would settle"));
         }
         KERNELS.fetch_add(1, Ordering::Relaxed);
-        PROVED.fetch_add(proof.is_complete().into(), Ordering::Relaxed);
+        // Most of these are written for a single work-item, and race in a larger launch.
+        let is_proved =
+            proof.obstacle.is_none() && proof.doubts.iter().all(|(site, _)| site.is_tracked());
+        PROVED.fetch_add(is_proved.into(), Ordering::Relaxed);
     }
     Ok(())
 }

@@ -15,11 +15,14 @@
 //! | `global=8x2`, `local=4x1`, `offset=16x0` | Without `local`, the driver chooses |
 //! | `NAME=null`, `NAME=8:read-only`, `NAME=8:write-only`, `NAME=8:+4` | The last is four bytes into its memory |
 //! | `NAME=1,2,3` | A struct or a vector of `int`s; the size of an image; the bits of a sampler |
+//! | `NAME=8:written-12` | Only its first twelve bytes have been written |
+//! | `checks=race,uninit` | What else is to be proved |
 //! | `overlap=1` | The buffers may share memory |
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use clsan_analysis::Tracked;
 use clsan_judge::{Unit, parse_units};
 use clsan_lang::{FunctionId, Kind, Program, Scalar};
 use clsan_prove::{Argument, BUDGET, Doubt, Group, Launch, Memory, NdRange, Proof, Prover};
@@ -45,6 +48,9 @@ fn argument(program: &Program, ty: clsan_lang::Type, setting: Option<&str>) -> A
                 alignment: 128,
                 is_read_only: more == "read-only",
                 is_write_only: more == "write-only",
+                written: more
+                    .strip_prefix("written-")
+                    .map_or(u64::MAX, |bytes| bytes.parse().unwrap()),
             })
         }
         (_, None) => Argument::Unknown,
@@ -98,7 +104,10 @@ fn judge(
     verdict: &str,
     settings: &Settings,
 ) -> Result<(), String> {
-    let (prover, launch) = (Prover::new(program, kernel), launch(program, kernel, settings));
+    let checks = settings.get("checks").unwrap_or(&"");
+    let tracked = Tracked { races: checks.contains("race"), unset: checks.contains("uninit") };
+    let (prover, launch) =
+        (Prover::new(program, kernel, tracked), launch(program, kernel, settings));
     let proof = prover.prove(program, &launch, BUDGET);
     assert!(proof.doubts.iter().all(|(site, _)| prover.sites().contains(site)));
     let reasons =
@@ -169,7 +178,7 @@ macro_rules! files {
         }
     )*};
 }
-files!(arithmetic guards loops memory barriers builtins);
+files!(arithmetic guards loops memory barriers builtins races contents);
 
 #[test]
 fn a_spent_budget_proves_nothing() {
@@ -177,8 +186,10 @@ fn a_spent_budget_proves_nothing() {
         Unit::new("kernel void k(global int *a) { for (int i = 0; i < 8; i++) a[i] = 0; }", "");
     let program = parse_units(&[unit]).unwrap();
     let kernel = program.kernel_named("k").unwrap();
-    let (prover, launch) =
-        (Prover::new(&program, kernel), launch(&program, kernel, &Settings::new()));
+    let (prover, launch) = (
+        Prover::new(&program, kernel, Tracked::default()),
+        launch(&program, kernel, &Settings::new()),
+    );
     let needed = prover.prove(&program, &launch, BUDGET).steps;
     assert!(prover.prove(&program, &launch, needed).is_complete());
     for budget in 0..needed / 2 {

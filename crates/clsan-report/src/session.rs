@@ -39,6 +39,8 @@ pub struct Settings {
     pub checks_leaks: bool,
     /// Work-items that store the same value race too.
     pub reports_uniform_writes: bool,
+    /// The most bytes of device memory that shadows may take.
+    pub shadow_limit: Option<u64>,
     pub proves: bool,
     pub sends_stats: bool,
     /// clsan's cache, if there is a usable one.

@@ -25,6 +25,9 @@ pub struct Effort {
     pub twins: u64,
     pub proving: Duration,
     pub compiling: Duration,
+    /// The most shadow memory that one launch used for each check.
+    pub race_bytes: u64,
+    pub uninit_bytes: u64,
 }
 
 /// Why a site was not proved.
@@ -46,6 +49,8 @@ impl std::ops::AddAssign for Effort {
         self.twins = self.twins.saturating_add(more.twins);
         self.proving = self.proving.saturating_add(more.proving);
         self.compiling = self.compiling.saturating_add(more.compiling);
+        self.race_bytes = self.race_bytes.max(more.race_bytes);
+        self.uninit_bytes = self.uninit_bytes.max(more.uninit_bytes);
     }
 }
 

@@ -102,6 +102,10 @@ pub fn stats(stats: &KernelStats) -> String {
         ),
         format!("sites:    {} of {} proved in every launch", stats.proved_sites(), stats.sites),
     ];
+    if effort.race_bytes > 0 || effort.uninit_bytes > 0 {
+        let (race, uninit) = (effort.race_bytes, effort.uninit_bytes);
+        lines.push(format!("shadows:  at most {race} bytes for race, {uninit} for uninit"));
+    }
     // All the sites of a macro have the place where it is used.
     let mut places = BTreeMap::<_, u64>::new();
     for doubt in &stats.doubts {

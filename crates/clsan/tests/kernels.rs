@@ -16,12 +16,16 @@
 //! | Directive | Meaning |
 //! |---|---|
 //! | `options: TEXT` | The build options |
+//! | `flags: FLAG...` | Options of `clsan run` |
 //! | `needs: FEATURE...` | `generic`, `globals` or `subgroups`. On a device without, the case is listed as `compile only`, and clang compiles its twin |
 //! | `buffer: NAME TYPE[N] [FLAG] [iota \| = VALUE...]` | `TYPE` is `uchar`, `ushort`, `int`, `long` or `float`; `FLAG` is `read-only` or `write-only`. It holds zeros, or 0, 1, 2..., or the values over and over |
+//! | `buffer: NAME TYPE[N] [FLAG] unset` | It is not written, nor printed at the end |
+//! | `write: NAME FIRST COUNT`, `fill:`, `map:` | The host zeroes some elements in that way |
+//! | `copy: FROM FIRST TO FIRST COUNT` | It copies some |
 //! | `buffer: NAME TYPE[N] [FLAG] inside PARENT BYTE_OFFSET` | A sub-buffer |
 //! | `image: NAME SHAPE SIZE` | `1d`, `2d`, `3d`, `1d-array` or `2d-array`, with a size like `4x2`. Float RGBA; every channel of texel n is n + 1 |
 //! | `launch: KERNEL(ARGUMENT, ...) [global=8x2] [local=4x1] [offset=16x0]` | One work-item and one group, unless said. Launches run in order |
-//! | `expect: KIND [SEVERITY] [FIELD=VALUE]...` | A finding on this line, or `at=FILE:LINE`. `;` separates several. `support/report.rs` lists the fields |
+//! | `expect: KIND [SEVERITY] [FIELD=VALUE]...` | A finding on this line, or `at=FILE:LINE`, or nowhere with `at=-`. `;` separates several. `support/report.rs` lists the fields |
 //! | `result: NAME = VALUE...` | A buffer at the end, or an image's red channel. `0*3` is `0 0 0` |
 //!
 //! An argument is a name, `null`, `local[BYTES]`, an int (`3`), a long (`3L`), a float (`3.0f`) or
@@ -92,8 +96,10 @@ fn sandbox_for(case: &Case) -> Sandbox {
 fn run(case: &Case) -> Result<(), Failed> {
     let sandbox = sandbox_for(case);
     let plain = (!case.has_errors()).then(|| sandbox.output_of(&*HOST, &[&case.file_name]));
-    run_with(&[], case, &sandbox, plain.as_deref())?;
-    run_with(&["--no-prove"], case, &sandbox, plain.as_deref())
+    let mut options: Vec<_> = case.flags.iter().map(String::as_str).collect();
+    run_with(&options, case, &sandbox, plain.as_deref())?;
+    options.push("--no-prove");
+    run_with(&options, case, &sandbox, plain.as_deref())
 }
 
 fn run_with(

@@ -15,11 +15,12 @@
 
 use clsan_analysis::places;
 use clsan_lang::builtins::Mode;
-use clsan_lang::{BinaryOp, ExprId, ExprKind, Kind, Scalar, Space, Type};
+use clsan_lang::{BinaryOp, ExprId, ExprKind, Kind, Program, Scalar, Space, Type};
 
 use super::guard::{Guard, Site};
 use super::helpers::NAME;
 use super::pointer::Traced;
+use super::watch::{Shape, Watch};
 use super::{Emitter, sequence};
 
 /// A place that is accessed as a whole, and the lanes of it that the user meant.
@@ -34,6 +35,13 @@ pub(super) struct Reached {
     /// The alignment that the access may rely on.
     pub alignment: u64,
     pub guard: Guard,
+    pub mode: Mode,
+}
+
+impl Reached {
+    fn shape(&self, program: &Program) -> Shape {
+        Shape::of(program, self.ty, self.alignment)
+    }
 }
 
 impl Emitter<'_> {
@@ -50,9 +58,13 @@ impl Emitter<'_> {
         Target { place: whole.place, lanes: Some(lanes.iter().map(resolve).collect()) }
     }
 
+    fn is_safe(&self, place: ExprId) -> bool {
+        places::is_certainly_inside(self.program, place) || self.is_proved(place)
+    }
+
     fn target(&mut self, place: ExprId) -> Option<Target> {
         let program = self.program;
-        if places::is_certainly_inside(program, place) || self.is_proved(place) {
+        if self.is_safe(place) && !self.tracking.watches(places::without_lanes(program, place)) {
             return None;
         }
         if !self.is_storable(program[place].ty) {
@@ -71,15 +83,17 @@ impl Emitter<'_> {
         let guard = self.guard(Site {
             subject: place,
             tokens: program[written].tokens,
-            origin: self.origins.of_place(place),
+            origin: self.origins.of_any_place(program, place),
             mode,
             space: ty.space,
             size: program.types.size_of(ty),
             alignment,
             element: self.element(program[self.indexed_element(place)].ty),
             index: self.counted_from_start(place).map(|(_, _, ty)| ty),
+            is_safe: self.is_safe(written),
+            unset: None,
         });
-        Reached { ty, alignment, guard }
+        Reached { ty, alignment, guard, mode }
     }
 
     /// The pointer, the index and the index's type, if a comparison of 32 bits can check `place`.
@@ -157,8 +171,10 @@ impl Emitter<'_> {
         let target = self.target(place)?;
         let traced = self.address(target.place);
         let reached = self.reach_target(target.place, place, Mode::Read);
-        let load = self.loading_function(&reached);
-        let call = format!("{load}({}, {})", traced.value, reached.guard.arguments(&traced.bounds));
+        let load = self.loading_function(&reached, target.lanes.as_deref());
+        let marks = self.receive_marks(target.place, reached.shape(self.program));
+        let call =
+            format!("{load}({}, {}{marks})", traced.value, reached.guard.arguments(&traced.bounds));
         Some(self.select(place, &target, sequence(traced.steps, call)))
     }
 
@@ -174,7 +190,7 @@ impl Emitter<'_> {
         let mut stored = self.text.take(self.program[value].tokens);
         let mut traced = self.address(target.place);
         // Compilers evaluate the right side first, and programs come to depend on that.
-        if !traced.steps.is_empty() {
+        if !traced.steps.is_empty() || self.may_be_unset(value) {
             let temporary = self.temporary(self.program[expr].ty);
             traced.steps.insert(0, format!("{temporary} = {stored}"));
             stored = temporary;
@@ -182,9 +198,10 @@ impl Emitter<'_> {
         let reached = self.reach_target(target.place, place, Mode::Write);
         let store = self.storing_function(&reached, target.lanes.as_deref());
         let call = format!(
-            "{store}({stored}, {}, {})",
+            "{store}({stored}, {}, {}{})",
             traced.value,
-            reached.guard.arguments(&traced.bounds)
+            reached.guard.arguments(&traced.bounds),
+            reached.guard.watch.passing(&self.marks_of(value)),
         );
         Some(sequence(traced.steps, call))
     }
@@ -192,7 +209,7 @@ impl Emitter<'_> {
     /// `op=`, `++` and `--`
     pub(super) fn update(&mut self, expr: ExprId, place: ExprId) -> Option<String> {
         let program = self.program;
-        let target = self.target(place)?;
+        let Some(target) = self.target(place) else { return self.update_register(expr, place) };
         let (ty, mut steps) = (program[target.place].ty, Vec::new());
         let (copy, result) = (self.temporary(ty), self.temporary(program[expr].ty));
         let (before, after) = match program[expr].kind {
@@ -207,16 +224,23 @@ impl Emitter<'_> {
         };
         let Traced { steps: finding, value: address, bounds } = self.kept_address(target.place);
         let part = self.select(place, &target, copy.clone());
-        let reached = self.reach_target(target.place, place, Mode::ReadWrite);
-        let (load, store) = (
-            self.loading_function(&reached),
-            self.storing_function(&reached, target.lanes.as_deref()),
-        );
+        let mut reached = self.reach_target(target.place, place, Mode::ReadWrite);
+        let load = self.loading_function(&reached, target.lanes.as_deref());
+        reached.guard.watch = Watch { race: None, ..reached.guard.watch };
+        let store = self.storing_function(&reached, target.lanes.as_deref());
+        let found = self.receive_marks(target.place, reached.shape(program));
+        let loaded = self.frame.loaded_marks.get(&target.place).cloned();
+        let marking = loaded.map(|whole| self.updating_marks(expr, place, &whole));
+        let new_marks = reached.guard.watch.passing(&self.marks_of(expr));
         let rest = reached.guard.arguments(&bounds);
         steps.extend(finding);
-        steps.push(format!("{copy} = {load}({address}, {rest})"));
+        steps.push(format!("{copy} = {load}({address}, {rest}{found})"));
+        steps.extend(marking.as_ref().map(|[first, _]| first.clone()));
         steps.push(format!("{result} = ({before}{part}{after})"));
-        steps.push(format!("{store}({part}, {address}, {bounds}, __CLSAN_NOTED, __clsan)"));
+        steps.extend(marking.map(|[_, last]| last));
+        steps.push(format!(
+            "{store}({part}, {address}, {bounds}, __CLSAN_NOTED, __clsan{new_marks})"
+        ));
         Some(sequence(steps, result))
     }
 
@@ -273,7 +297,7 @@ impl Emitter<'_> {
             && matches!(self.program.types.kind(reached.ty), Kind::Scalar(_) | Kind::Pointer(_))
     }
 
-    fn loading_function(&mut self, reached: &Reached) -> String {
+    fn loading_function(&mut self, reached: &Reached, lanes: Option<&[u8]>) -> String {
         let ((types, pointer), space) =
             (self.value_and_pointer(reached, Mode::Read), reached.ty.space);
         let (mut slow_way, mut otherwise) = (String::new(), "0".to_owned());
@@ -293,11 +317,14 @@ impl Emitter<'_> {
         }
         let (parameters, opening) =
             (reached.guard.parameters(), reached.guard.opening("sizeof *p"));
+        let (watch, shape) = (reached.guard.watch, reached.shape(self.program));
+        let ((first, admitted), marks) =
+            (watch.loading(shape, lanes, reached.mode), watch.found_marks(shape));
         self.helpers.define(
             "load",
             format!(
-                "{types}{slow_way}__CLSAN_HOT {NAME}_t {NAME}({pointer}, {parameters}) {{
-{opening} return *p;
+                "{types}{slow_way}__CLSAN_HOT {NAME}_t {NAME}({pointer}, {parameters}{marks}) {{
+{first}{opening} {{{admitted} return *p; }}
     return {otherwise};
 }}
 "
@@ -328,11 +355,19 @@ impl Emitter<'_> {
             );
             pieces = real().fold(0, |mask, (_, lane)| mask | 1 << lane);
         }
+        let (watch, shape) = (reached.guard.watch, reached.shape(self.program));
+        let ((mut admitted, faulty), marks) =
+            (watch.storing(shape, lanes, "&copy"), watch.given_marks(shape));
+        if watch.race.is_some() {
+            admitted
+                .insert_str(0, &format!(" {NAME}_t copy; {}", assignments.replace("*p", "copy")));
+        }
         let (mut slow_way, mut otherwise) = (String::new(), String::new());
         if !self.is_all_or_nothing(reached) && space != Space::Constant {
             self.include_bytewise(space);
-            otherwise =
-                format!("    else {NAME}_bytewise(value, p, at - bounds.base, bounds.size);\n");
+            otherwise = format!(
+                "    else {{{faulty} {NAME}_bytewise(value, p, at - bounds.base, bounds.size); }}\n"
+            );
             slow_way = format!(
                 "__CLSAN_COLD void {NAME}_bytewise({value} value, {pointer}, size_t offset, size_t whole) {{
     {NAME}_t copy;
@@ -350,8 +385,8 @@ impl Emitter<'_> {
         self.helpers.define(
             "store",
             format!(
-                "{types}{slow_way}__CLSAN_HOT {value} {NAME}({value} value, {pointer}, {parameters}) {{
-{opening} {{ {assignments} }}
+                "{types}{slow_way}__CLSAN_HOT {value} {NAME}({value} value, {pointer}, {parameters}{marks}) {{
+{opening} {{{admitted} {assignments} }}
 {otherwise}    return value;
 }}
 "

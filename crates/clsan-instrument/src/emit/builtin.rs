@@ -2,13 +2,15 @@
 
 use clsan_analysis::may_fault;
 use clsan_lang::builtins::{Effect, Extent, Mode, Touch, VectorAccess};
-use clsan_lang::{ExprId, ExprKind, Kind, Scalar, Type};
+use clsan_lang::{ExprId, ExprKind, Kind, Scalar, Space, Type};
 
 use super::access::Reached;
 use super::guard::{Guard, PARAMETERS, Site};
 use super::helpers::NAME;
 use super::pointer::Traced;
+use super::watch::Shape;
 use super::{Emitter, sequence};
+use crate::CheckKind;
 
 /// A call of a builtin.
 #[derive(Clone, Copy)]
@@ -16,6 +18,8 @@ pub(super) struct Call<'a> {
     pub expr: ExprId,
     pub name: &'a str,
     pub arguments: &'a [ExprId],
+    /// It cannot fault, and is checked only for its shadows.
+    pub is_safe: bool,
 }
 
 /// Spells a size, given the texts of all the arguments.
@@ -43,14 +47,17 @@ impl Emitter<'_> {
         effect: Effect,
         arguments: &[ExprId],
     ) -> Option<String> {
-        let (call, program) = (Call { expr, name, arguments }, self.program);
+        let is_safe = !may_fault(self.program, effect, arguments) || self.is_proved(expr);
+        let (call, program) = (Call { expr, name, arguments, is_safe }, self.program);
         let is_odd = |&argument: &ExprId| match program.kind_of(argument) {
             Kind::Pointer(pointee) => !self.is_spellable(pointee),
             _ => false,
         };
         let checked = match effect {
             Effect::Pure | Effect::Impure | Effect::Collective | Effect::SpaceCast => return None,
-            _ if !may_fault(program, effect, arguments) || self.is_proved(expr) => return None,
+            _ if is_safe && !arguments.iter().any(|&argument| self.tracking.watches(argument)) => {
+                return None;
+            }
             _ if arguments.iter().any(is_odd) => None,
             Effect::VectorLoad(access) => self.vector_access(call, access, Mode::Read),
             Effect::VectorStore(access) => self.vector_access(call, access, Mode::Write),
@@ -83,7 +90,22 @@ impl Emitter<'_> {
         size: Option<u64>,
         alignment: u64,
     ) -> Guard {
+        // An exchange may well be what gives the memory its first value.
+        let is_exchange = ["atom_xchg", "atomic_xchg", "atomic_exchange"]
+            .iter()
+            .any(|name| call.name.starts_with(name));
+        let unset = match self.pointee_space(pointer) {
+            Space::Local if mode.reads() && call.name.starts_with("async_") => {
+                Some(CheckKind::UnsetPublished)
+            }
+            _ if mode.reads() && call.name.starts_with("atom") && !is_exchange => {
+                Some(CheckKind::UnsetUsed)
+            }
+            _ => None,
+        };
         self.guard(Site {
+            is_safe: call.is_safe,
+            unset,
             subject: pointer,
             tokens: self.program[call.expr].tokens,
             origin: self.origins.of_pointer(pointer),
@@ -110,8 +132,15 @@ impl Emitter<'_> {
         let stride = if access.is_aligned { lanes.next_power_of_two() } else { lanes };
         let alignment = if access.is_aligned { stride * piece } else { piece };
 
-        let values: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
+        let (data, mut steps) = (values[0], Vec::new());
+        let mut value =
+            |value: ExprId| match mode == Mode::Write && value == data && self.may_be_unset(data) {
+                true => self.evaluated_as_is(value, self.program[value].ty, &mut steps),
+                false => self.value(value),
+            };
+        let values: Vec<_> = values.iter().map(|&each| value(each)).collect();
         let traced = self.pointer(pointer);
+        steps.extend(traced.steps);
         let guard = self.guard_argument(call, pointer, mode, Some(lanes * piece), alignment);
         self.include_bytewise(guard.space);
         let (name, size, space) = (call.name, lanes * piece, guard.space.name());
@@ -123,6 +152,17 @@ impl Emitter<'_> {
             if mode == Mode::Read { "const " } else { "" }
         );
         let copy = format!("uchar copy[{}] __attribute__((aligned(32)));", (lanes + 1) * piece);
+        let (watch, shape) =
+            (guard.watch, Shape::Lanes { size: piece, count: access.lanes, alignment: piece });
+        let (first, loading) = watch.loading(shape, None, mode);
+        let (mut storing, faulty) = watch.storing(shape, None, "copy");
+        if watch.race.is_some() {
+            storing.insert_str(0, &format!(" {copy} {name}(value, 0, ({element} *)copy);"));
+        }
+        let (marks, passed) = match mode {
+            Mode::Read => (watch.found_marks(shape), self.receive_marks(pointer, shape)),
+            _ => (watch.given_marks(shape), watch.passing(&self.marks_of(data))),
+        };
         let text = match mode {
             Mode::Read => format!(
                 "__CLSAN_COLD {vector} {NAME}_bytewise({p}, size_t offset, size_t whole) {{
@@ -130,9 +170,9 @@ impl Emitter<'_> {
     __clsan_read_{space}(copy, p, offset, whole, {size}, {piece});
     return {name}(0, (const {element} *)copy);
 }}
-__CLSAN_HOT {vector} {NAME}(size_t index, {p}, {PARAMETERS}) {{
+__CLSAN_HOT {vector} {NAME}(size_t index, {p}, {PARAMETERS}{marks}) {{
     p += index * {stride};
-{opening} return {name}(0, p);
+{first}{opening} {{{loading} return {name}(0, p); }}
     return {NAME}_bytewise(p, at - bounds.base, bounds.size);
 }}
 "
@@ -143,10 +183,10 @@ __CLSAN_HOT {vector} {NAME}(size_t index, {p}, {PARAMETERS}) {{
     {name}(value, 0, ({element} *)copy);
     __clsan_write_{space}(p, copy, offset, whole, {size}, {piece}, ~0u);
 }}
-__CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
+__CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}{marks}) {{
     p += index * {stride};
-{opening} {name}(value, 0, p);
-    else {NAME}_bytewise(value, p, at - bounds.base, bounds.size);
+{opening} {{{storing} {name}(value, 0, p); }}
+    else {{{faulty} {NAME}_bytewise(value, p, at - bounds.base, bounds.size); }}
 }}
 "
             ),
@@ -154,8 +194,8 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
         let helper = self.helpers.define(name, text);
         let rest = guard.arguments(&traced.bounds);
         Some(sequence(
-            traced.steps,
-            format!("{helper}({}, {}, {rest})", values.join(", "), traced.value),
+            steps,
+            format!("{helper}({}, {}, {rest}{passed})", values.join(", "), traced.value),
         ))
     }
 
@@ -174,14 +214,16 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
             ty,
             alignment,
             guard: self.guard_argument(call, pointer, Mode::Write, size, alignment),
+            mode: Mode::Write,
         };
         let store = self.storing_function(&reached, None);
         let mut steps = vec![format!("{result} = {}({}, &{second})", call.name, values.join(", "))];
         steps.extend(traced.steps);
         steps.push(format!(
-            "{store}({second}, {}, {})",
+            "{store}({second}, {}, {}{})",
             traced.value,
-            reached.guard.arguments(&traced.bounds)
+            reached.guard.arguments(&traced.bounds),
+            reached.guard.watch.passing("0"),
         ));
         Some(sequence(steps, result))
     }
@@ -250,10 +292,12 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
             let (p, opening) =
                 (format!("{}const volatile void *p", guard.space.prefix()), guard.opening("size"));
             let skip = if range.is_optional { "!size || !p" } else { "!size" };
+            let pointee = self.pointee_of(call.arguments[range.argument]);
+            let admitted = guard.watch.touching(pointee.map(|ty| self.shape_of(ty)), range.mode);
             let text = format!(
                 "__CLSAN_HOT bool {NAME}({p}, size_t size, {PARAMETERS}) {{
     if ({skip}) return true;
-{opening} return true;
+{opening} {{{admitted} return true; }}
     return __clsan_excuses(at, size, bounds, state);
 }}
 "
@@ -346,7 +390,7 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}) {{
         let size =
             self.program.types.size_of(self.pointee_of(call.arguments[0])?)? * u64::from(lanes);
         let size_text = Box::new(move |_: &[String]| format!("{size} * get_max_sub_group_size()"));
-        let is_local = self.pointee_space(call.arguments[0]) == clsan_lang::Space::Local;
+        let is_local = self.pointee_space(call.arguments[0]) == Space::Local;
         let alignment =
             if mode == Mode::Write || is_local || call.name.contains("_ul") { 16 } else { 4 };
         Some(self.call_if_allowed(

@@ -20,17 +20,20 @@ impl Emitter<'_> {
             Callee::Function(id) if program[id].definition.is_some() => {
                 let ignored =
                     program.types.pointee(program[id].result).map(|_| self.bounds_temporary());
-                return Some(self.call_function(id, arguments, ignored.as_deref()));
+                return Some(self.call_function(expr, id, arguments, ignored.as_deref()));
             }
             Callee::Builtin(name, builtin) => {
-                let counting = self.count_copies(expr, arguments);
+                let mut steps = Vec::from_iter(self.count_copies(expr, arguments));
+                steps.extend(self.ordering_steps(expr, arguments));
                 let text = self.builtin(expr, program.name(name), builtin.effect, arguments);
-                let Some(counting) = counting else { return text };
+                if steps.is_empty() {
+                    return text;
+                }
                 let text = text.unwrap_or_else(|| {
                     self.rewrite_children(expr.into());
                     self.text.take(program[expr].tokens)
                 });
-                return Some(sequence(vec![counting], text));
+                return Some(sequence(steps, text));
             }
             Callee::Function(id) => program.name(program[id].name),
             Callee::Unknown(name) => program.name(name),
@@ -53,6 +56,7 @@ impl Emitter<'_> {
     /// `result` is the variable that receives the bounds of a returned pointer.
     pub(super) fn call_function(
         &mut self,
+        call: ExprId,
         id: FunctionId,
         arguments: &[ExprId],
         result: Option<&str>,
@@ -80,8 +84,28 @@ impl Emitter<'_> {
                 hidden.push(traced.bounds);
             } else {
                 hidden.extend(self.has_bounds(parameter).then(|| self.handle_bounds(argument)));
-                values.push(self.value(argument));
+                let mut value = self.value(argument);
+                if self.may_be_unset(argument) {
+                    self.keep_order(
+                        &arguments[evaluated..=index],
+                        &mut values[evaluated..],
+                        &mut steps,
+                    );
+                    let temporary = self.temporary(program[argument].ty);
+                    steps.push(format!("{temporary} = {value}"));
+                    (value, evaluated) = (temporary, index);
+                }
+                values.push(value);
             }
+        }
+        let given = self.marked_parameters(id).into_iter().map(|(index, _)| arguments.get(index));
+        hidden.extend(
+            given.map(|argument| argument.map_or("0".into(), |&argument| self.marks_of(argument))),
+        );
+        if let Some(shape) = self.result_shape(id) {
+            let (marks, address) = self.marks_temporary(shape);
+            self.frame.marks.insert(call, marks);
+            hidden.push(address);
         }
         hidden.extend(result.map(|result| format!("&{result}")));
         hidden.push(if self.stays_a_kernel(id) { "(size_t)__clsan" } else { "__clsan" }.to_owned());

@@ -5,6 +5,7 @@ use clsan_lang::builtins::{CopyShape, Mode};
 use clsan_lang::{ExprId, Space};
 
 use super::builtin::Call;
+use super::guard::Guard;
 use super::{Emitter, sequence};
 use crate::runtime;
 
@@ -39,7 +40,7 @@ impl Emitter<'_> {
             layout(shape, &texts, size.unwrap_or(1), self.pointee_space(to));
         let (helper, checks) = self.copying_function(call, [to, from], size, alignment);
         let allowed = format!(
-            "{helper}({}, {}, (__clsan_block){{{block}}}, (__clsan_side){{{to_side}}}, (__clsan_side){{{from_side}}}, {}, {checks}, __clsan)",
+            "{helper}({}, {}, (__clsan_block){{{block}}}, (__clsan_side){{{to_side}}}, (__clsan_side){{{from_side}}}, {}, {checks}, __clsan_local_rank(), __clsan_group_size(), __clsan)",
             texts[0],
             texts[source],
             bounds.join(", "),
@@ -59,7 +60,7 @@ impl Emitter<'_> {
     ) -> (String, String) {
         self.helpers.include(runtime::COPY);
         self.helpers.include("#define __clsan_settled(at, size, bounds, state) (bounds)");
-        let (mut text, mut checks) = (runtime::COPY_CALL.to_owned(), Vec::new());
+        let (mut text, mut guards) = (runtime::COPY_CALL.to_owned(), Vec::new());
         for (pointer, (side, mode)) in
             pointers.into_iter().zip([("to", Mode::Write), ("from", Mode::Read)])
         {
@@ -74,9 +75,59 @@ impl Emitter<'_> {
             for (name, value) in values {
                 text = runtime::fill(&text, &[(&format!("{side}_{name}"), value)]);
             }
-            checks.push(guard.check.to_string());
+            guards.push(guard);
         }
-        (self.helpers.define("copy", text), checks.join(", "))
+        let text =
+            runtime::fill(&text, &[("shadows", &self.shadowing_copy(&guards[0], &guards[1]))]);
+        (self.helpers.define("copy", text), format!("{}, {}", guards[0].check, guards[1].check))
+    }
+
+    /// The lines of the copying function that see to the shadows.
+    fn shadowing_copy(&mut self, to: &Guard, from: &Guard) -> String {
+        let (mut each_line, mut boarding, mut full) = (String::new(), String::new(), String::new());
+        for (side, (guard, name, mode)) in
+            [(to, "to", Mode::Write), (from, "from", Mode::Read)].into_iter().enumerate()
+        {
+            let Some((race, _)) = guard.watch.race else { continue };
+            let (bounds, check) = (format!("{name}_bounds"), format!("{name}_check"));
+            let tracking = guard.watch.tracking(name, "block.line", mode, None, [&bounds, &check]);
+            each_line += &format!("        if (items > 1){tracking}\n");
+            boarding += &format!(
+                "        __clsan_board({side}, {name}_at, block.line, {name}_side.line_pitch, block.lines, {bounds}, {check} + {race}, state);\n"
+            );
+            full = format!(
+                "__clsan_note_more({check} + {race} + 1, 0, 0, __CLSAN_TOO_MANY_COPIES, false, state);"
+            );
+        }
+        if let Some(unset) = from.watch.unset {
+            each_line += &format!(
+                "        __clsan_publish(__clsan_load_marks(from, 1, block.element, 1, 1, from_bounds, from_check, state), 1, from_check + {unset}, state);\n"
+            );
+        }
+        if to.watch.has_marks {
+            each_line += "        __clsan_move_marks(to_bounds.marks + to, to_bounds.tracks, from_bounds.marks + from, from_bounds.tracks, block.line, from_check);\n";
+        }
+        if each_line.is_empty() {
+            return String::new();
+        }
+        let flight = match boarding.is_empty() {
+            true => String::new(),
+            false => format!(
+                "    bool has_room = __clsan_clear_for_copy(state);\n    if (has_room) {{\n{boarding}        state->tracker->flights++;\n    }}\n    if (!has_room || block.planes > 1) {full}\n"
+            ),
+        };
+        let text =
+            runtime::fill(runtime::COPY_SHADOW, &[("each_line", &each_line), ("flight", &flight)]);
+        let faulty = match to.watch.has_marks {
+            true => {
+                "    else if (rank == 0) __clsan_set_inside(to_at, __clsan_times(block.lines, to_side.line_pitch), to_bounds);\n"
+            }
+            false => "",
+        };
+        format!(
+            "    if (is_fine) {}(rank, items, to_at, from_at, block, to_side, from_side, to_bounds, from_bounds, to_check, from_check, state);\n{faulty}    __clsan_excuse(!is_fine, state);\n",
+            self.helpers.define("shadow_copy", text)
+        )
     }
 }
 

@@ -5,15 +5,15 @@
 
 use clsan_analysis::{Object as Source, Reach, Runaway};
 use clsan_lang::{
-    Declaration, Definition, ExprId, ExprKind, FunctionId, Problem, Program, Space, StmtKind,
-    Storage, TokenRange, Type, VariableId,
+    Declaration, Definition, ExprId, ExprKind, FunctionId, Problem, Program, Space, Storage,
+    TokenRange, Type, VariableId,
 };
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
 use super::gather::StandIn;
 use super::objects::Key;
-use crate::{ParameterKind, Refusal};
+use crate::{Parameter, ParameterKind, Refusal, shadow};
 
 pub(super) const EXIT_LABEL: &str = "__clsan_exit";
 pub(super) const RESULT_BOUNDS: &str = "__clsan_of_result";
@@ -32,20 +32,11 @@ pub(super) struct Frame {
     pub stand_ins: FxHashMap<ExprId, StandIn>,
     /// In a twin in lockstep, the label after the leaf being written, and whether a jump needs it.
     pub leaf_end: Option<(String, bool)>,
+    /// Of the expressions that may be unset.
+    pub marks: FxHashMap<ExprId, String>,
+    /// Of the whole of what each subject last loaded.
+    pub loaded_marks: FxHashMap<ExprId, String>,
     temporaries: usize,
-}
-
-fn own_variables<'a>(
-    program: &'a Program,
-    definition: &Definition,
-) -> impl Iterator<Item = VariableId> + use<'a> {
-    program
-        .stmts_in(definition.body)
-        .flat_map(|stmt| match &program[stmt].kind {
-            StmtKind::Declaration(variables) => &variables[..],
-            _ => &[],
-        })
-        .copied()
 }
 
 pub(super) fn refuse_unsupported(program: &Program, reach: &Reach) -> Result<(), Refusal> {
@@ -67,7 +58,7 @@ pub(super) fn refuse_unsupported(program: &Program, reach: &Reach) -> Result<(),
         };
         if reach.is_launched(id)
             && reach.called.contains(&id)
-            && own_variables(program, definition).any(is_mutable_static)
+            && program.variables_in(definition.body).any(is_mutable_static)
         {
             return refuse(name, "a kernel that is both launched and called has a static variable");
         }
@@ -125,7 +116,7 @@ impl Emitter<'_> {
             && program[id]
                 .definition
                 .iter()
-                .flat_map(|d| own_variables(program, d))
+                .flat_map(|d| program.variables_in(d.body))
                 .any(needs_kernel)
     }
 
@@ -151,7 +142,7 @@ impl Emitter<'_> {
         name
     }
 
-    fn parameters_of(&self, id: FunctionId) -> &'_ [VariableId] {
+    pub(super) fn parameters_of(&self, id: FunctionId) -> &'_ [VariableId] {
         self.program[id].definition.as_ref().map_or(&[], |definition| &definition.parameters)
     }
 
@@ -162,6 +153,7 @@ impl Emitter<'_> {
             .filter(|&&parameter| self.has_bounds(self.program[parameter].ty));
         let mut hidden: Vec<_> =
             traced.map(|&parameter| format!("__clsan_bounds {}", self.shadow(parameter))).collect();
+        hidden.extend(self.hidden_marks(id));
         hidden.extend(
             self.program
                 .types
@@ -180,10 +172,8 @@ impl Emitter<'_> {
     }
 
     fn entry_parameters(&mut self, id: FunctionId) -> Vec<String> {
-        let words = 1 + crate::parameters(self.program, id)
-            .iter()
-            .map(|p| p.kind.words(self.options))
-            .sum::<usize>();
+        let parameters = self.kernel_parameters(id);
+        let words = self.bounds_words(&parameters) + self.shadow_words(&parameters);
         self.helpers.include(&format!(
             "typedef struct {{ ulong words[{words}]; }} __clsan_launch_{words};"
         ));
@@ -197,7 +187,17 @@ impl Emitter<'_> {
             .then(|| "__global const ulong *__clsan_allocations".to_owned());
         let alarm = self.options.has_alarm.then(|| "__global uint *__clsan_alarm".to_owned());
         let always = ["__global uint *__clsan_log".to_owned(), launch];
-        always.into_iter().chain(allocations).chain(alarm).collect()
+        always
+            .into_iter()
+            .chain(allocations)
+            .chain(alarm)
+            .chain(self.shadow_parameters(&parameters))
+            .collect()
+    }
+
+    /// The words of a launch's description that come before those of the shadows.
+    fn bounds_words(&self, parameters: &[Parameter]) -> usize {
+        1 + parameters.iter().map(|parameter| parameter.kind.words(self.options)).sum::<usize>()
     }
 
     /// Appends `hidden` to the parameters of one declaration.
@@ -334,6 +334,7 @@ impl Emitter<'_> {
         }
         let hidden = if is_entry { self.entry_parameters(id) } else { self.hidden_parameters(id) };
         self.extend_signature(id, declaration, hidden);
+        self.open_marks(id);
         match self.is_in_lockstep(id) {
             true => self.shared_body(id, definition.body),
             false => self.statement(definition.body),
@@ -352,7 +353,7 @@ impl Emitter<'_> {
         self.text.open_block(body.start, &self.frame.declarations);
     }
 
-    fn launch_word(&self, index: usize) -> String {
+    pub(super) fn launch_word(&self, index: usize) -> String {
         match self.options.has_description_buffer {
             true => format!("__clsan_words[{index}]"),
             false => format!("__clsan_launch.words[{index}]"),
@@ -375,11 +376,12 @@ impl Emitter<'_> {
             lines.push("__clsan->allocations = __clsan_allocations".into());
             lines.push(format!("__clsan->is_open_world = {} >> 32", self.launch_word(0)));
         }
+        let parameters = self.kernel_parameters(id);
+        let mut next_shadow = self.bounds_words(&parameters) + shadow::HEADER_WORDS;
+        lines.extend(self.open_shadows(id, self.bounds_words(&parameters)));
         lines.extend(self.registration_functions().map(|name| format!("{name}(__clsan)")));
         let mut next = 1;
-        for (parameter, variable) in
-            crate::parameters(self.program, id).into_iter().zip(self.parameters_of(id).to_vec())
-        {
+        for (parameter, variable) in parameters.into_iter().zip(self.parameters_of(id).to_vec()) {
             let (first, second) = (self.launch_word(next), self.launch_word(next + 1));
             let words = parameter.kind.words(self.options);
             next += words;
@@ -399,6 +401,7 @@ impl Emitter<'_> {
                 _ if words == 2 => format!("__clsan_argument({at}, {first}, {second}, {word})"),
                 _ => format!("__clsan_object({at}, {first}, {word})"),
             };
+            let bounds = self.with_argument_shadows(bounds, &parameter, &mut next_shadow);
             lines.push(format!("__clsan_bounds {} = {bounds}", self.shadow(variable)));
             lines.extend(self.listing(Source::Argument(variable), &self.shadow(variable)));
         }

@@ -10,7 +10,7 @@ use clsan_lang::{BinaryOp, Callee, ExprId, ExprKind, Kind, Node, Space, Type};
 use super::Emitter;
 use super::lockstep::WAITS;
 use super::pointer::Traced;
-use crate::{Check, CheckKind};
+use crate::CheckKind;
 
 /// What stands in for an expression that has been evaluated already.
 #[derive(Clone)]
@@ -182,20 +182,6 @@ impl Emitter<'_> {
         steps.push(format!("{WAITS} = {WAITS} == {number}u ? 0 : {WAITS}"));
     }
 
-    fn new_check(&mut self, kind: CheckKind, call: ExprId) -> usize {
-        let span = self.program.tokens.span(self.program[call].tokens);
-        self.checks.push(Check {
-            kind,
-            span,
-            mode: Mode::Read,
-            space: Space::Local,
-            size: None,
-            element: None,
-            object: None,
-        });
-        self.checks.len() - 1
-    }
-
     fn gather(
         &mut self,
         call: ExprId,
@@ -214,9 +200,9 @@ impl Emitter<'_> {
             };
             hash = Some(format!("__clsan_mix({}, {number})", hash.as_deref().unwrap_or("0")));
         }
-        let check = self.new_check(CheckKind::Missed(gathering), call);
+        let check = self.new_check(CheckKind::Missed(gathering), program[call].tokens, Mode::Read);
         if hash.is_some() {
-            self.new_check(CheckKind::Disputed(gathering), call);
+            self.new_check(CheckKind::Disputed(gathering), program[call].tokens, Mode::Read);
         }
         // The vote's own barrier does for an ordinary one.
         let fences = match (gathering, agreed) {
@@ -233,6 +219,8 @@ impl Emitter<'_> {
             hash.as_deref().unwrap_or("0"),
             fences.as_deref().unwrap_or("0"),
         );
+        let flags = (gathering == Gathering::Barrier && self.tracking.shadows.has_cells)
+            .then(|| self.value(agreed[0]));
         match gathering {
             _ if fences.is_some() => {
                 steps.push(vote);
@@ -252,6 +240,11 @@ impl Emitter<'_> {
             }
             Gathering::Barrier | Gathering::Collective => steps.extend([vote, self.stand_in(call)]),
         }
+        steps.extend(
+            flags.map(|flags| {
+                format!("__clsan_pass_barrier(__clsan->is_gathered, {flags}, __clsan)")
+            }),
+        );
     }
 
     /// Keeps count of the async copies that have not been waited for, as a step before `call`.
@@ -260,17 +253,13 @@ impl Emitter<'_> {
         match Gathering::of(program, call).filter(|_| self.counts_copies)?.0 {
             Gathering::Copy => {
                 let is_new = program.constant(*arguments.last()?) == Some(0);
-                let check = self.new_check(CheckKind::NotAwaited, call);
+                let check = self.new_check(CheckKind::NotAwaited, program[call].tokens, Mode::Read);
                 Some(format!("__clsan_start_copy({is_new}, {check}, __clsan)"))
             }
             Gathering::Wait => {
                 let mut steps = Vec::new();
-                let count = match self.frame.stand_ins.get(&arguments[0]) {
-                    Some(stand_in) => stand_in.value.clone(),
-                    None => self.evaluated(arguments[0], "int", &mut steps),
-                };
+                let count = self.evaluated_once(arguments[0], "int", &mut steps);
                 steps.push(format!("__clsan_await_copies({count}, __clsan)"));
-                self.frame.stand_ins.insert(arguments[0], StandIn { value: count, bounds: None });
                 Some(steps.join(", "))
             }
             _ => None,

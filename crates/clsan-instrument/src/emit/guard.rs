@@ -8,6 +8,7 @@ use clsan_lang::{ExprId, Node, Space, TokenRange};
 use super::Emitter;
 use super::helpers::NAME;
 use super::objects::Key;
+use super::watch::Watch;
 use crate::{Check, CheckKind, Element, runtime};
 
 /// One access, as the source describes it.
@@ -23,6 +24,10 @@ pub(super) struct Site {
     pub element: Option<Element>,
     /// The type of the index, if the access is `p[index]` with `p` at the start of its object.
     pub index: Option<&'static str>,
+    /// It cannot fault, and is here only for its shadows.
+    pub is_safe: bool,
+    /// What the access itself does with something unset that it reads.
+    pub unset: Option<CheckKind>,
 }
 
 /// The means to check one site.
@@ -39,6 +44,7 @@ pub(super) struct Guard {
     pub space: Space,
     /// As in the [`Site`]. A helper then takes `index` after `p`.
     pub index: Option<&'static str>,
+    pub watch: Watch,
 }
 
 impl Guard {
@@ -83,6 +89,21 @@ impl Emitter<'_> {
         })
     }
 
+    pub(super) fn new_check(&mut self, kind: CheckKind, tokens: TokenRange, mode: Mode) -> usize {
+        let (span, space) = (self.program.tokens.span(tokens), Space::Global);
+        self.checks.push(Check {
+            kind,
+            span,
+            mode,
+            space,
+            size: None,
+            element: None,
+            object: None,
+        });
+        self.checks.len() - 1
+    }
+
+    /// The same, unless `subject` has its check already.
     pub(super) fn add_check(
         &mut self,
         subject: Node,
@@ -90,11 +111,9 @@ impl Emitter<'_> {
         tokens: TokenRange,
         mode: Mode,
     ) -> usize {
-        let (span, space) = (self.program.tokens.span(tokens), Space::Global);
-        self.enter_checks(
-            subject,
-            [Check { kind, span, mode, space, size: None, element: None, object: None }],
-        )
+        let known = self.first_checks.get(&subject).copied();
+        let check = known.unwrap_or_else(|| self.new_check(kind, tokens, mode));
+        *self.first_checks.entry(subject).or_insert(check)
     }
 
     pub(super) fn guard(&mut self, site: Site) -> Guard {
@@ -102,7 +121,8 @@ impl Emitter<'_> {
         let has_flags =
             self.note_use(origin, mode) && !matches!(space, Space::Local | Space::Private);
         let is_searched = origin.is_searched || origin.may_be_external();
-        let alignment = if origin.alignment < site.alignment { site.alignment } else { 1 };
+        let alignment =
+            if origin.alignment < site.alignment && !site.is_safe { site.alignment } else { 1 };
         let error = "__clsan_error($check, at, bounds, state);";
         let (is_outside, contain) = match site.index {
             Some(ty) => (
@@ -117,9 +137,14 @@ impl Emitter<'_> {
                 "__clsan_contain($check, at, bounds, state);".into(),
             ),
         };
+        let excuse = if mode.reads() && self.tracking.is_active() {
+            " __clsan_excuse(true, state);"
+        } else {
+            ""
+        };
         // Each step: whether it is needed, what it finds, when it fails, and what happens then.
         let steps = [
-            (true, CheckKind::Outside, is_outside, format!("{contain} return false;")),
+            (true, CheckKind::Outside, is_outside, format!("{contain}{excuse} return false;")),
             (
                 is_searched,
                 CheckKind::UnknownPointer,
@@ -154,21 +179,30 @@ impl Emitter<'_> {
         ];
         let object =
             origin.only_object().map(|id| self.object_index(Key::Whole(self.origins.object(id))));
-        let (mut checks, span, mut body) =
-            (Vec::new(), self.program.tokens.span(site.tokens), String::new());
+        let (mut kinds, mut body) = (Vec::new(), String::new());
         for (index, (_, kind, fails, then)) in steps.into_iter().filter(|step| step.0).enumerate() {
-            checks.push(Check {
-                kind,
-                span,
-                mode,
-                space,
-                size: site.size,
-                element: site.element.clone(),
-                object,
-            });
+            kinds.push(kind);
+            // The first check is kept all the same, as the origin of what is loaded there.
+            if site.is_safe {
+                break;
+            }
             let then = runtime::fill(&then, &[("check", &format!("check + {index}"))]);
             body += &format!("    if (__CLSAN_UNLIKELY({fails})) {{ {then} }}\n");
         }
+        let (watch, span) = (
+            self.watch(site.subject, site.unset, &mut kinds),
+            self.program.tokens.span(site.tokens),
+        );
+        let check = |kind| Check {
+            kind,
+            span,
+            mode,
+            space,
+            size: site.size,
+            element: site.element.clone(),
+            object,
+        };
+        let checks: Vec<_> = kinds.into_iter().map(check).collect();
         let index = site.index.map(|ty| format!("{ty} index, ")).unwrap_or_default();
         let admit = format!(
             "__CLSAN_HOT bool {NAME}({index}size_t at, size_t size, {PARAMETERS}) {{\n{body}    return true;\n}}\n"
@@ -181,6 +215,7 @@ impl Emitter<'_> {
             alignment,
             space,
             index: site.index,
+            watch,
         }
     }
 

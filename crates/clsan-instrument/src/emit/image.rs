@@ -92,9 +92,10 @@ impl Emitter<'_> {
         let is_defined =
             sampler.map(|bits| format!("({bits} & __CLSAN_ADDRESSING) || ")).unwrap_or_default();
         let test = format!(
-            "__clsan_has_texel((int4)({}), (int4)({}), {count}, {bounds}, {check}, __clsan)",
+            "__clsan_has_texel((int4)({}), (int4)({}), {count}, {}, {bounds}, {check}, __clsan)",
             at.join(", "),
-            size.join(", ")
+            size.join(", "),
+            mode == Mode::Read
         );
         let otherwise = if mode == Mode::Read { texel.as_str() } else { "void" };
         Some(sequence(

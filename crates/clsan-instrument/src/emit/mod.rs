@@ -17,10 +17,15 @@ mod hoist;
 mod image;
 mod lockstep;
 mod objects;
+mod order;
 mod pointer;
 mod search;
+mod shadow;
 mod spelling;
 mod statement;
+mod unset;
+mod unset_variable;
+mod watch;
 
 use std::collections::BTreeSet;
 
@@ -37,6 +42,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::function::Frame;
 use self::helpers::Helpers;
 use self::objects::Objects;
+use self::order::Keeper;
+use self::shadow::Tracking;
 use crate::{Check, CheckKind, Entry, Options, Refusal, Twin, UncheckedSite, runtime};
 
 /// Makes a twin that holds `kernels` and whatever they call, with checks at all but the `proved`
@@ -62,8 +69,10 @@ pub fn instrument(
         runaways.values_mut().for_each(|runaway| *runaway = Runaway::Alone);
     }
     runaways.retain(|&stmt, _| !proved.contains(&Site::Loop(stmt)));
-    let hoists =
+    let tracking = Tracking::plan(program, &reach, &origins, options, proved);
+    let mut hoists =
         hoists(Facts { program, reach: &reach, origins: &origins, proved, runaways: &runaways });
+    hoists.retain(|&stmt, _| !tracking.is_at_work_in(program, stmt));
     let mut emitter = Emitter {
         program,
         reach: &reach,
@@ -75,6 +84,13 @@ pub fn instrument(
         counts_copies: open_sites.iter().any(|site| matches!(site, Site::Copy(_))),
         hoists: &hoists,
         fast_loop: None,
+        tracking: &tracking,
+        event_keepers: tracking
+            .shadows
+            .has_cells
+            .then(|| order::event_keepers(program, &reach))
+            .flatten(),
+        unset_checks: FxHashMap::default(),
         text: Rewriter::new(&program.tokens),
         checks: Vec::new(),
         first_checks: FxHashMap::default(),
@@ -104,6 +120,7 @@ pub fn instrument(
         checks: emitter.checks,
         searches_allocations: emitter.objects.has_external_pointers,
         objects: emitter.objects.table,
+        shadows: tracking.shadows,
     })
 }
 
@@ -119,10 +136,13 @@ struct Emitter<'a> {
     hoists: &'a FxHashMap<StmtId, Hoist>,
     /// The loop whose fast version is being written.
     fast_loop: Option<&'a Hoist>,
+    tracking: &'a Tracking,
+    event_keepers: Option<FxHashMap<ExprId, Keeper>>,
     text: Rewriter<'a>,
     checks: Vec<Check>,
     /// Text that is written twice uses the same checks, so that a fault is reported once.
     first_checks: FxHashMap<Node, usize>,
+    unset_checks: FxHashMap<ExprId, usize>,
     objects: Objects,
     unchecked: Vec<(Option<FunctionId>, UncheckedSite)>,
     helpers: Helpers,
@@ -134,8 +154,7 @@ struct Emitter<'a> {
 
 /// Whether bounds need room for an array member.
 fn points_into_members(program: &Program, reach: &Reach) -> bool {
-    let bodies = reach.functions.iter().filter_map(|&id| program[id].definition.as_ref());
-    bodies.flat_map(|definition| program.exprs_in(definition.body)).any(|expr| {
+    reach.exprs(program).any(|expr| {
         matches!(program[expr].kind, ExprKind::Decay(array) if places::member_extent(program, array).is_some())
     })
 }
@@ -194,6 +213,7 @@ impl Emitter<'_> {
             has_barriers: synchronizes(program, self.reach),
             listed_objects: self.objects.listed.len(),
             log: crate::LogLayout { checks: self.checks.len() as u32 },
+            shadows: self.shadow_features(),
         });
         let unawaited =
             self.checks.iter().enumerate().filter(|(_, check)| check.kind == CheckKind::NotAwaited);
@@ -244,13 +264,7 @@ impl Emitter<'_> {
     }
 
     fn entry(&self, kernel: FunctionId) -> Entry {
-        let program = self.program;
-        let mut parameters = crate::parameters(program, kernel);
-        let variables =
-            program[kernel].definition.iter().flat_map(|definition| &definition.parameters);
-        for (parameter, &variable) in parameters.iter_mut().zip(variables) {
-            (parameter.may_read, parameter.may_write) = self.objects.uses_of(variable);
-        }
+        let (program, parameters) = (self.program, self.kernel_parameters(kernel));
         let own = if self.unchecked.is_empty() {
             Vec::new()
         } else {
@@ -287,7 +301,7 @@ impl Emitter<'_> {
         let program = self.program;
         let text = match program[expr].kind {
             _ if let Some(stand_in) = self.frame.stand_ins.get(&expr) => {
-                Some(stand_in.value.clone())
+                return self.replace(expr, stand_in.value.clone());
             }
             ExprKind::Load(place) => self.load(place),
             ExprKind::LaneAt { .. } if !program[expr].is_lvalue => self.load(expr),
@@ -308,7 +322,8 @@ impl Emitter<'_> {
             {
                 // After a vector type, a parenthesis of ours would start a vector literal.
                 self.rewrite(operand);
-                return self.text.surround(program[operand].tokens, "(", ")");
+                self.text.surround(program[operand].tokens, "(", ")");
+                return self.follow_unset(expr);
             }
             _ => None,
         };
@@ -316,6 +331,7 @@ impl Emitter<'_> {
             Some(text) => self.replace(expr, text),
             None => self.rewrite_children(expr.into()),
         }
+        self.follow_unset(expr);
         if let Some(hoist) = self.fast_loop {
             self.apply_hoist(expr, hoist);
         }

@@ -27,8 +27,6 @@ pub(super) struct Objects {
     positions: FxHashMap<VariableId, usize>,
     /// Each one's slot in the work-item's list.
     pub listed: FxHashMap<Source, usize>,
-    /// What a pointer from outside the launch may point to, besides SVM allocations.
-    pub reachable_from_outside: Vec<Source>,
     pub has_external_pointers: bool,
     pub has_searches: bool,
     /// Whether an argument may be read (`false`) or written (`true`).
@@ -45,14 +43,6 @@ impl Objects {
         for kernel in program.kernels().filter_map(|id| program[id].definition.as_ref()) {
             objects.positions.extend(kernel.parameters.iter().copied().zip(0..));
         }
-        let outlives_launch = |source: &Source| match *source {
-            Source::Argument(id) => {
-                program.types.pointee(program[id].ty).is_some_and(|ty| ty.space != Space::Local)
-            }
-            Source::Variable(id) => program[id].ty.space == Space::Global,
-            Source::Anonymous(_) => false,
-        };
-        objects.reachable_from_outside = origins.objects().filter(outlives_launch).collect();
         let mut listed = Vec::new();
         for origin in origins.lost() {
             objects.has_external_pointers |= origin.may_be_external();
@@ -61,7 +51,7 @@ impl Objects {
         }
         listed.sort();
         listed.dedup();
-        let outside = objects
+        let outside = origins
             .reachable_from_outside
             .iter()
             .copied()
@@ -102,21 +92,10 @@ impl Objects {
 }
 
 impl Emitter<'_> {
-    /// Every object that a pointer of this origin may belong to, apart from SVM allocations.
-    pub(super) fn candidates(&self, origin: &Origin) -> Vec<Source> {
-        let mut all: Vec<_> = origin.objects.iter().map(|&id| self.origins.object(id)).collect();
-        if origin.may_be_external() {
-            let outside =
-                self.objects.reachable_from_outside.iter().filter(|source| !all.contains(source));
-            all.extend(outside.copied().collect::<Vec<_>>());
-        }
-        all
-    }
-
     /// Notes an access, and tells whether it may reach memory that has read-only or write-only flags.
     pub(super) fn note_use(&mut self, origin: &Origin, mode: Mode) -> bool {
         let mut has_flags = origin.may_be_external();
-        for source in self.candidates(origin) {
+        for source in self.origins.candidates(origin) {
             if let Source::Argument(parameter) = source {
                 has_flags |= self.options.is_wary;
                 self.objects.uses.extend(mode.reads().then_some((parameter, false)));
@@ -216,7 +195,8 @@ impl Emitter<'_> {
             return super::pointer::ANY_OBJECT.to_owned();
         }
         let name = self.variable_name(id);
-        self.whole_bounds(Source::Variable(id), &name, self.program[id].ty.space)
+        let bounds = self.whole_bounds(Source::Variable(id), &name, self.program[id].ty.space);
+        self.with_variable_shadows(bounds, id)
     }
 
     pub(super) fn variable_name(&self, id: VariableId) -> String {

@@ -177,7 +177,7 @@ impl Emitter<'_> {
                 if program[callee].definition.is_some() =>
             {
                 let bounds = self.bounds_temporary();
-                let call = self.call_function(callee, arguments, Some(&bounds));
+                let call = self.call_function(expr, callee, arguments, Some(&bounds));
                 self.spill(Traced::new(call, bounds), expr)
             }
             ExprKind::Statements { body, value: Some(value) } => {

@@ -15,6 +15,7 @@ impl Emitter<'_> {
     /// The listed objects that a pointer of this origin may belong to.
     fn slots(&self, origin: &Origin) -> Vec<String> {
         let slots = self
+            .origins
             .candidates(origin)
             .into_iter()
             .filter_map(|source| self.objects.listed.get(&source));
@@ -28,6 +29,9 @@ impl Emitter<'_> {
         let mut body: String = self.slots(origin).iter().map(consider).collect();
         if origin.may_be_external() {
             body += "    if (!found.object) found = __clsan_allocation(state->allocations, at, size);\n";
+            if self.tracking.shadows.allocations.is_some() {
+                body += "    found = __clsan_with_allocation_cells(found, state);\n";
+            }
         }
         self.helpers.define(
             "search",

@@ -19,7 +19,9 @@ impl Emitter<'_> {
         match program[stmt].kind {
             _ if self.leaves_leaf(stmt) => {}
             StmtKind::Declaration(ref variables) => {
-                variables.iter().for_each(|&id| self.variable(id, tokens))
+                let steps = self.open_declaration(variables);
+                variables.iter().for_each(|&id| self.variable(id, tokens));
+                self.close_declaration(stmt, &steps);
             }
             StmtKind::Return(value) if self.frame.is_entry => {
                 let value =

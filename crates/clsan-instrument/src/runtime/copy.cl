@@ -9,10 +9,6 @@ typedef struct {
     size_t start, line_pitch, plane_pitch;
 } __clsan_side;
 
-__CLSAN_HOT bool __clsan_is_leader(void) {
-    return (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0;
-}
-
 // Saturates far beyond any object, and early enough that a few such terms can be added.
 __CLSAN_HOT size_t __clsan_times(size_t first, size_t second) {
     size_t limit = ~(size_t)0 >> 3;

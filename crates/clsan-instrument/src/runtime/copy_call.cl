@@ -18,10 +18,16 @@ __CLSAN_COLD void $name_bytewise($to_qualifier volatile uchar *to, $from_qualifi
 }
 
 // Whether the driver may make the copy. The answer is the same for the whole group, and one
-// work-item reports for all.
-__CLSAN_HOT bool $name($to_qualifier void *destination, $from_qualifier const void *source, __clsan_block block,
-                       __clsan_side to_side, __clsan_side from_side, __clsan_bounds to_bounds,
-                       __clsan_bounds from_bounds, uint to_check, uint from_check, __clsan_state *state) {
+// work-item reports for all. PoCL 3.1 miscompiles this inline once it has shadows to see to, and
+// inlines whatever asks for an id.
+#if __CLSAN_TRACKS
+__CLSAN_COLD
+#else
+__CLSAN_HOT
+#endif
+bool $name($to_qualifier void *destination, $from_qualifier const void *source, __clsan_block block,
+           __clsan_side to_side, __clsan_side from_side, __clsan_bounds to_bounds, __clsan_bounds from_bounds,
+           uint to_check, uint from_check, uint rank, uint items, __clsan_state *state) {
     if (!block.planes || !block.lines || !block.line) return true;
     $to_qualifier uchar *to = ($to_qualifier uchar *)destination + to_side.start;
     $from_qualifier const uchar *from = ($from_qualifier const uchar *)source + from_side.start;
@@ -34,12 +40,12 @@ __CLSAN_HOT bool $name($to_qualifier void *destination, $from_qualifier const vo
                    __clsan_fits(from_telling, block.element, from_bounds) &&
                    __clsan_as_it_is(to_at, state) % $to_alignment == 0 &&
                    __clsan_as_it_is(from_at, state) % $from_alignment == 0;
-    if (__clsan_is_leader()) {
+    if (rank == 0) {
         $to_admit(to_telling, block.element, to_bounds, to_check, state);
         $from_admit(from_telling, block.element, from_bounds, from_check, state);
         if (__CLSAN_UNLIKELY(!is_fine))
             $name_bytewise(to, from, block, to_side, from_side, to_at - to_bounds.base, to_bounds.size,
                            from_at - from_bounds.base, from_bounds.size);
     }
-    return is_fine;
+$shadows    return is_fine;
 }

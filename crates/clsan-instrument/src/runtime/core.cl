@@ -20,6 +20,8 @@
 #else
 #define __CLSAN_COLD __CLSAN_HOT
 #endif
+// The marks of local memory are in global memory.
+#define __CLSAN_SHADOW_FENCE (__CLSAN_TRACKS ? CLK_GLOBAL_MEM_FENCE : 0)
 #define __CLSAN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 // Newer versions of LLVM drop a whole path that indexes a constant NULL, and its checks with it.
@@ -39,6 +41,11 @@ typedef struct {
     uint member;
     __clsan_size member_base, member_size;
 #endif
+#if __CLSAN_TRACKS
+    // See `shadow.cl`.
+    uint tracks;
+    __clsan_size cells, marks;
+#endif
 } __clsan_bounds;
 
 typedef struct {
@@ -49,6 +56,10 @@ typedef struct {
     // What a check sets to a constant takes no register, as details start undefined.
     uint index;
     int stride;
+#endif
+#if __CLSAN_TRACKS
+    // The other access of a race, or the marks of an unset value.
+    ulong more;
 #endif
 } __clsan_detail;
 
@@ -82,7 +93,27 @@ typedef struct {
     bool is_idle, is_missed;
     // The async copies that have not been waited for, and the check of the latest.
     uint copies, last_copy;
+#if __CLSAN_TRACKS
+    // A load was contained or a barrier missed, so that what the shadows show may only follow from that.
+    bool is_excused;
+    // In lockstep, whether any work-item made the latest call that was voted on.
+    bool is_gathered;
+    struct __clsan_tracker *tracker;
+    __clsan_size cells, local_cells, local_marks;
+    ulong allocation_cells;
+    // The latest load that found something unset.
+    uint unset_origin, unset_object;
+    long unset_offset;
+#endif
 } __clsan_state;
+
+__CLSAN_HOT uint __clsan_local_rank(void) {
+    return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
+}
+
+__CLSAN_HOT uint __clsan_group_size(void) {
+    return get_local_size(0) * get_local_size(1) * get_local_size(2);
+}
 
 __CLSAN_HOT __clsan_bounds __clsan_object(size_t base, size_t size, uint object) {
     __clsan_bounds bounds = {base, size, object};
@@ -133,7 +164,8 @@ __CLSAN_HOT bool __clsan_mark(uint check, bool is_error, __clsan_state *state) {
     return !(held & bit);
 }
 
-__CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_error, __clsan_state *state) {
+__CLSAN_HOT void __clsan_note_more(uint check, long offset, uint object, ulong more, bool is_error,
+                                   __clsan_state *state) {
     if (!__clsan_mark(check, is_error, state)) return;
 #if __CLSAN_FEW_CHECKS
     __clsan_detail *detail = state->details + check;
@@ -145,6 +177,19 @@ __CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_erro
 #endif
     detail->offset = offset;
     detail->object = object;
+#if __CLSAN_TRACKS
+    detail->more = more;
+#endif
+}
+
+__CLSAN_HOT void __clsan_note(uint check, long offset, uint object, bool is_error, __clsan_state *state) {
+    __clsan_note_more(check, offset, object, 0, is_error, state);
+}
+
+__CLSAN_HOT void __clsan_excuse(bool has_reason, __clsan_state *state) {
+#if __CLSAN_TRACKS
+    state->is_excused |= has_reason;
+#endif
 }
 
 __CLSAN_HOT bool __clsan_has_failed(const __clsan_state *state) {
@@ -246,7 +291,13 @@ __CLSAN_HOT bool __clsan_group_may_repeat(uint check, __clsan_state *state) {
 // Confines a pointer to one vector of its object.
 __CLSAN_HOT __clsan_bounds __clsan_only(__clsan_bounds bounds, size_t at, size_t size, uint object) {
     if (!__clsan_fits(at, size, bounds)) return bounds;
-    return __clsan_object(at, size, object | (bounds.object & (__CLSAN_READ_ONLY | __CLSAN_WRITE_ONLY)));
+    __clsan_bounds only = __clsan_object(at, size, object | (bounds.object & (__CLSAN_READ_ONLY | __CLSAN_WRITE_ONLY)));
+#if __CLSAN_TRACKS
+    only.tracks = bounds.tracks;
+    only.cells = bounds.cells;
+    only.marks = bounds.marks;
+#endif
+    return only;
 }
 
 #if __CLSAN_MEMBERS

@@ -6,8 +6,8 @@ __CLSAN_HOT long __clsan_pack(int coordinate, int bits) {
 }
 
 // Lanes that are not in use hold the coordinate 0 and the size 1. The first `count` are reported.
-__CLSAN_HOT bool __clsan_has_texel(int4 at, int4 size, int count, __clsan_bounds image, uint check,
-                                   __clsan_state *state) {
+__CLSAN_HOT bool __clsan_has_texel(int4 at, int4 size, int count, bool is_read, __clsan_bounds image,
+                                   uint check, __clsan_state *state) {
     if (__CLSAN_UNLIKELY((uint)at.x >= (uint)size.x || (uint)at.y >= (uint)size.y ||
                          (uint)at.z >= (uint)size.z || (uint)at.w >= (uint)size.w)) {
         int bits = count == 3 ? 21 : 32;
@@ -15,6 +15,7 @@ __CLSAN_HOT bool __clsan_has_texel(int4 at, int4 size, int count, __clsan_bounds
         if (count == 3) packed |= __clsan_pack(at.z, bits) << 42;
         __clsan_note(check, packed, image.object, true, state);
         __clsan_spend(__CLSAN_ROUNDS_PER_FAULT, state);
+        __clsan_excuse(is_read, state);
         return false;
     }
     return true;

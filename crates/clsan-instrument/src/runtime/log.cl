@@ -4,6 +4,9 @@ typedef struct {
     __clsan_mask failed;
     uint launch, rank;
     uint ids[12];
+#if __CLSAN_TRACKS
+    uint group_size[3];
+#endif
 } __clsan_summary;
 
 __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, const __clsan_summary *summary,
@@ -28,6 +31,11 @@ __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, con
     record[4] = (uint)detail.offset;
     record[5] = (uint)(detail.offset >> 32);
     for (uint k = 0; k < 12; k++) record[6 + k] = summary->ids[k];
+#if __CLSAN_TRACKS
+    record[18] = (uint)detail.more;
+    record[19] = (uint)(detail.more >> 32);
+    for (uint k = 0; k < 3; k++) record[20 + k] = summary->group_size[k];
+#endif
 }
 
 #if __CLSAN_FEW_CHECKS
@@ -67,6 +75,9 @@ __CLSAN_HOT void __clsan_finish(__global uint *log, __global uint *alarm, uint l
         __clsan_summary summary = {
             state->failed, launch, rank < 0x7fffffff ? (uint)rank : 0x7fffffff,
             {__CLSAN_IDS(0), __CLSAN_IDS(1), __CLSAN_IDS(2)},
+#if __CLSAN_TRACKS
+            {(uint)get_local_size(0), (uint)get_local_size(1), (uint)get_local_size(2)},
+#endif
         };
         __clsan_log_all(log, &summary, state->details);
         if (alarm) *alarm = 1;

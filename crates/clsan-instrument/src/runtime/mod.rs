@@ -11,6 +11,7 @@ pub(crate) const HOIST: &str = include_str!("hoist.cl");
 pub(crate) const VOTE: &str = include_str!("vote.cl");
 pub(crate) const IMAGE: &str = include_str!("image.cl");
 pub(crate) const BYTEWISE: &str = include_str!("bytewise.cl");
+pub(crate) const COPY_SHADOW: &str = include_str!("copy_shadow.cl");
 pub(crate) const COPY_CALL: &str = include_str!("copy_call.cl");
 
 /// How many more loop rounds a work-item gets once an access of it has been contained.
@@ -28,10 +29,54 @@ pub(crate) struct Features {
     pub has_barriers: bool,
     pub listed_objects: usize,
     pub log: LogLayout,
+    pub shadows: ShadowFeatures,
+}
+
+#[derive(Default)]
+pub(crate) struct ShadowFeatures {
+    pub has_cells: bool,
+    pub has_marks: bool,
+    pub has_copies: bool,
+    pub has_acquires: bool,
+    pub has_atomics: bool,
+    pub sites: usize,
+}
+
+/// Up to this many shadowed accesses are inlined on a GPU.
+const FEW_SITES: usize = 24;
+
+/// What follows the core in a twin that has shadows.
+fn shadows(features: &ShadowFeatures, checks: u32) -> String {
+    let defines = define(&[
+        ("SITE_BITS", u32::BITS - checks.leading_zeros()),
+        ("MANY_SITES", (features.sites > FEW_SITES).into()),
+        ("COPIES", features.has_copies.into()),
+        ("ACQUIRES", features.has_acquires.into()),
+        ("ATOMICS", features.has_atomics.into()),
+        ("ALLOCATION_UNIT", crate::shadow::ALLOCATION_UNIT as u32),
+    ]);
+    let parts = [
+        (true, &*defines),
+        (true, include_str!("shadow.cl")),
+        (features.has_cells, include_str!("cell.cl")),
+        (features.has_cells, include_str!("race.cl")),
+        (features.has_marks, include_str!("unset.cl")),
+    ];
+    parts
+        .into_iter()
+        .filter(|(is_needed, _)| *is_needed)
+        .flat_map(|(_, text)| ["\n", text])
+        .collect()
+}
+
+fn define(numbers: &[(&str, u32)]) -> String {
+    numbers.iter().map(|(name, value)| format!("#define __CLSAN_{name} {value:#x}u\n")).collect()
 }
 
 pub(crate) fn core(features: &Features) -> String {
-    let numbers = [
+    let tracks = features.shadows.has_cells || features.shadows.has_marks;
+    let defines = define(&[
+        ("TRACKS", tracks.into()),
         ("WARY", features.is_wary.into()),
         ("MEMBERS", features.has_members.into()),
         ("BARRIERS", features.has_barriers.into()),
@@ -56,17 +101,16 @@ pub(crate) fn core(features: &Features) -> String {
         ("LOG_FIRSTS", features.log.firsts()),
         ("LOG_BETTERS", log::BETTERS),
         ("RECORD_WORDS", log::RECORD_WORDS),
-    ];
-    let defines =
-        numbers.map(|(name, value)| format!("#define __CLSAN_{name} {value:#x}u\n")).concat();
+    ]);
     let each: String =
         (0..features.log.checks.min(FEW_CHECKS)).map(|check| format!(" each({check})")).collect();
     let size = if features.pointer_size == 4 { "uint" } else { "ulong" };
     // Kernel parameters cannot hold a `size_t`.
     format!(
-        "{defines}#define __CLSAN_EACH_CHECK(each){each}\ntypedef {size} __clsan_size;\n\n{}\n{}",
+        "{defines}#define __CLSAN_EACH_CHECK(each){each}\ntypedef {size} __clsan_size;\n\n{}\n{}{}",
         include_str!("core.cl"),
-        include_str!("log.cl")
+        include_str!("log.cl"),
+        if tracks { shadows(&features.shadows, features.log.checks) } else { String::new() },
     )
 }
 

@@ -24,7 +24,8 @@ __CLSAN_HOT __clsan_bounds __clsan_nearer(size_t at, __clsan_bounds first, __cls
     return __clsan_distance(at, second) < __clsan_distance(at, first) ? second : first;
 }
 
-// The table holds a count, then a base, a size and flags for each allocation, sorted by base.
+// The table holds a count, then a base, a size and flags for each allocation, sorted by base. Above
+// the flags is the place of its cells.
 __CLSAN_HOT __clsan_bounds __clsan_allocation(__global const ulong *table, size_t at, size_t size) {
     uint low = 0, high = table ? (uint)table[0] : 0;
     while (low < high) {

@@ -19,7 +19,7 @@ __CLSAN_HOT __local volatile uint *__clsan_vote(bool is_active, bool flag, cl_me
                                                 __clsan_state *state) {
     __local volatile uint *ballot = state->ballots + state->ballot;
     atomic_add(ballot, is_active + flag * __CLSAN_FLAGGED);
-    barrier(fences | CLK_LOCAL_MEM_FENCE);
+    barrier(fences | CLK_LOCAL_MEM_FENCE | __CLSAN_SHADOW_FENCE);
     state->ballots[(state->ballot + 2 * __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS] = 0;
     state->ballot = (state->ballot + __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS;
     return ballot;
@@ -46,10 +46,14 @@ __CLSAN_HOT bool __clsan_gathers(bool is_active, bool has_arguments, uint argume
     if (has_arguments) state->ballots[state->ballot + 1] = arguments;
     __local volatile uint *ballot = __clsan_vote(is_active, state->spent != 0, fences, state);
     uint votes = ballot[0], active = votes % __CLSAN_FLAGGED;
-    uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    uint size = __clsan_group_size();
     bool is_sound = votes < __CLSAN_FLAGGED, is_missing = is_sound & !is_active & (active != 0);
     __clsan_note_if(is_missing & !state->is_missed, check, (long)size << 32 | active, state);
     state->is_missed = (state->is_missed | is_missing) & !is_active;
+#if __CLSAN_TRACKS
+    state->is_gathered = active != 0;
+    state->is_excused |= (active != 0) & (active != size);
+#endif
     state->copies *= (active == 0) | (active == size);
     if (has_arguments) __clsan_note_if(is_sound & (active == size) & (ballot[1] != arguments), check + 1, 0, state);
     return active == size;

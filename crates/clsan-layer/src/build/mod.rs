@@ -26,7 +26,7 @@ pub use self::binaries::{recall, remember};
 pub use self::device::Device;
 use self::locate::locate;
 pub use self::recipe::{Files, Recipe, Unit};
-pub use self::twins::{BuiltTwin, Side, TwinKey};
+pub use self::twins::{BuiltTwin, Side, TwinKey, reader};
 use crate::cache;
 use crate::proof::Plan;
 use crate::registry::Registry;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
 use clsan_cl::{BuildFailure, Handle, Owned, Query};
-use clsan_instrument::{Entry, Options, Site, Twin, UncheckedSite};
+use clsan_instrument::{Entry, Options, Site, Tracked, Twin, UncheckedSite};
 use clsan_lang::{BuildOptions, FunctionId};
 use clsan_report::Finding;
 use clsan_report::session::Event;
@@ -27,6 +27,8 @@ pub struct TwinKey {
     /// The sites that have no check, sorted.
     pub left_out: Arc<[Site]>,
     pub is_wary: bool,
+    pub tracked: Tracked,
+    pub may_alias: bool,
     /// For NVIDIA's compiler, which otherwise may use more than a large work-group can have.
     pub register_limit: Option<u32>,
 }
@@ -64,7 +66,7 @@ pub struct BuiltTwin {
 /// One reading queue for each context and device, alive while a twin there is.
 static READERS: Mutex<BTreeMap<(Handle, Handle), Weak<Owned>>> = Mutex::new(BTreeMap::new());
 
-fn reader(Target { api, context, device }: Target) -> clsan_cl::Result<Arc<Owned>> {
+pub fn reader(Target { api, context, device }: Target) -> clsan_cl::Result<Arc<Owned>> {
     let known = READERS.lock().get(&(context, device)).and_then(Weak::upgrade);
     if let Some(queue) = known {
         return Ok(queue);
@@ -104,9 +106,15 @@ impl Build {
             Some(name) => vec![parsed.kernel_named(name)?],
             None => program.kernels().collect(),
         };
-        let mut options = Options { is_wary: key.is_wary, ..Options::default() };
+        let mut options = Options {
+            is_wary: key.is_wary,
+            tracked: key.tracked,
+            may_alias: key.may_alias,
+            ..Options::default()
+        };
         for &kernel in &kernels {
-            options.has_description_buffer |= self.needs_description_buffer(program, kernel)?;
+            options.has_description_buffer |=
+                self.needs_description_buffer(program, kernel, key.tracked)?;
         }
         options.has_alarm = self.device().alarm.is_some() && !options.has_description_buffer;
         let left_out = key.left_out.iter().copied().collect();
@@ -127,6 +135,7 @@ impl Build {
         &self,
         program: &clsan_lang::Program,
         kernel: FunctionId,
+        tracked: Tracked,
     ) -> Checked<bool> {
         const WORD: u64 = 8;
         let (types, parameters) = (&program.types, &program[kernel].parameter_types);
@@ -140,13 +149,18 @@ impl Build {
             .api
             .get::<usize>(query, opencl_sys::CL_DEVICE_MAX_PARAMETER_SIZE)
             .unwrap_or(1024) as u64;
+        let pointers = parameters.iter().filter(|&&ty| types.pointee(ty).is_some()).count() as u64;
+        let (races, unset) = (u64::from(tracked.races), u64::from(tracked.unset));
+        let shadows = races + unset * (1 + pointers);
+        let shadow_words = (races | unset) * clsan_instrument::shadow::HEADER_WORDS as u64
+            + (races + unset) * pointers;
         // A limit that the original already exceeds is evidently not enforced.
-        if own <= limit && own + 2 * WORD > limit {
+        if own <= limit && own + (2 + shadows) * WORD > limit {
             return Err(Box::new(unchecked(format!(
                 "the twin's arguments do not fit the device's limit of {limit} bytes"
             ))));
         }
-        Ok(own + (4 + 2 * parameters.len() as u64) * WORD > limit)
+        Ok(own + (4 + 2 * parameters.len() as u64 + shadows + shadow_words) * WORD > limit)
     }
 
     pub fn built_twin(&self, key: &TwinKey, plan: &Plan) -> Checked<Arc<BuiltTwin>> {

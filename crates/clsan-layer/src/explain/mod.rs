@@ -1,6 +1,9 @@
 //! Turns a fault from the device's log into a finding in the user's terms.
 
+mod causes;
 mod divergence;
+mod race;
+mod unset;
 
 use clsan_instrument::{Binding, Check, CheckKind, Detail, Element, Fault, ObjectKind, Target};
 use clsan_lang::{Image, Space, Span};
@@ -99,52 +102,137 @@ fn position(check: &Check, offset: i64) -> String {
     }
 }
 
-pub fn finding(built: &BuiltTwin, record: &Record, fault: &Fault) -> Option<Finding> {
-    let check = built.twin.checks.get(fault.check)?;
-    let target = fault.detail.map(|detail| detail.target).or(check.object.map(Target::Object));
-    // Without details, the object that the source tells is not the member that was overrun.
-    let target =
-        target.filter(|_| fault.detail.is_some() || check.kind != CheckKind::OutsideMember);
-    let subject = target.and_then(|target| subject(built, record, target));
-    let mut finding = match check.kind {
-        CheckKind::UnknownPointer => {
-            unchecked("this pointer leads to memory that clsan did not see allocated")
-        }
-        CheckKind::LoopCutShort => Finding {
-            notes: vec!["a bad load gives zero, so the loop might never have ended".into()],
-            ..unchecked(
-                "this loop was cut short after a fault, and its later rounds were not checked",
-            )
-        },
-        CheckKind::Missed(_) | CheckKind::Disputed(_) | CheckKind::NotAwaited => {
-            divergence::finding(check.kind, fault.detail)
-                .filter(|_| settings().checks_divergence)?
-        }
-        _ if !settings().checks_bounds => Finding {
-            help: Some("add `bounds` to `--checks` to learn more".into()),
-            ..unchecked("this access is faulty, which may hide what follows from other checks")
-        },
-        CheckKind::OutsideImage(image) => {
-            outside_image(check, image, subject.as_ref(), fault.detail)
-        }
-        _ => bad_access(check, subject.as_ref(), fault.detail),
-    };
-    if let Some(Subject { title, argument, declared, space, .. }) = &subject {
-        finding.notes.extend(argument.map(|index| format!("{title} is argument {index}")));
-        let message = format!("{title} is declared here, in {} memory", space.name());
-        finding
-            .related
-            .extend(declared.map(|span| Related::new(built.parsed.locate(span), message)));
+/// One fault, and all that is known around it.
+struct Scene<'a> {
+    built: &'a BuiltTwin,
+    record: &'a Record,
+    fault: &'a Fault,
+    check: &'a Check,
+    subject: Option<Subject>,
+}
+
+/// The findings of one log. `records` are its launches.
+pub fn findings(built: &BuiltTwin, records: &[Record], faults: &[Fault]) -> Vec<Finding> {
+    let scenes = faults
+        .iter()
+        .filter_map(|fault| Scene::new(built, records.get(fault.launch as usize)?, fault));
+    causes::without_consequences(
+        scenes.filter_map(|scene| scene.finding().map(|finding| (scene, finding))).collect(),
+    )
+}
+
+impl<'a> Scene<'a> {
+    fn new(built: &'a BuiltTwin, record: &'a Record, fault: &'a Fault) -> Option<Self> {
+        let check = built.twin.checks.get(fault.check)?;
+        let scene = Self { built, record, fault, check, subject: None };
+        let known = scene.origin().unwrap_or(check).object.map(Target::Object);
+        let target = match fault.detail.map(|detail| detail.target) {
+            Some(Target::None) if scene.origin().is_some() => known,
+            // Without details, the object that the source tells is not the member that was overrun.
+            None if check.kind == CheckKind::OutsideMember => None,
+            target => target.or(known),
+        };
+        Some(Self { subject: target.and_then(|target| subject(built, record, target)), ..scene })
     }
-    let item = fault.work_item;
-    Some(Finding {
-        kernel: Some(built.twin.entries[record.entry].name.clone()),
-        location: Some(built.parsed.locate(check.span)),
-        count: fault.count,
-        launch: Some(record.number),
-        work_item: Some(WorkItem { global: item.global, local: item.local, group: item.group }),
-        ..finding
-    })
+
+    fn work_item(&self) -> WorkItem {
+        let item = self.fault.work_item;
+        WorkItem { global: item.global, local: item.local, group: item.group }
+    }
+
+    fn title(&self) -> &str {
+        self.subject.as_ref().map_or("this memory", |subject| &subject.title)
+    }
+
+    fn space(&self) -> Space {
+        self.subject
+            .as_ref()
+            .map_or(self.origin().unwrap_or(self.check).space, |subject| subject.space)
+    }
+
+    /// In the subject, if the log tells.
+    fn offset(&self) -> Option<i64> {
+        self.fault.detail.filter(|detail| detail.target != Target::None).map(|detail| detail.offset)
+    }
+
+    fn access(&self, check: &Check) -> Access {
+        Access {
+            mode: mode_of(check).0,
+            space: self.space().name().into(),
+            object: self.subject.as_ref().map(|subject| subject.name.clone()),
+            offset: self.offset(),
+            size: check.size,
+            object_size: self.subject.as_ref().and_then(|subject| subject.size),
+        }
+    }
+
+    fn finding(&self) -> Option<Finding> {
+        let Self { built, record, fault, check, .. } = *self;
+        let subject = self.subject.as_ref();
+        let mut finding = match check.kind {
+            CheckKind::UnknownPointer => {
+                unchecked("this pointer leads to memory that clsan did not see allocated")
+            }
+            CheckKind::LoopCutShort => Finding {
+                notes: vec!["a bad load gives zero, so the loop might never have ended".into()],
+                ..unchecked(
+                    "this loop was cut short after a fault, and its later rounds were not checked",
+                )
+            },
+            CheckKind::Missed(_) | CheckKind::Disputed(_) | CheckKind::NotAwaited => {
+                match divergence::finding(check.kind, fault.detail)? {
+                    finding if settings().checks_divergence => finding,
+                    _ if built.twin.has_shadows() => {
+                        masked("part of a group misses this", "divergence")
+                    }
+                    _ => return None,
+                }
+            }
+            CheckKind::Race { .. } => self.race(),
+            CheckKind::PossibleRace => self.possible_race(),
+            CheckKind::UnknownEvent => unchecked(
+                "clsan cannot tell which async copies this waits for, so the race check takes all as done",
+            ),
+            CheckKind::UnsetUsed | CheckKind::UnsetPublished => self.unset(),
+            CheckKind::Declared => return None,
+            CheckKind::NoLocalShadow { is_cells } => unchecked(format!(
+                "the {} check was dropped for the `__local` memory of {}: its shadow does not fit the device",
+                if is_cells { "race" } else { "uninit" },
+                match fault.detail.map(|detail| detail.offset) {
+                    Some(groups @ 1..) => format!("all but the first {groups} work-groups"),
+                    _ => "the work-groups".into(),
+                }
+            )),
+            _ if !settings().checks_bounds => masked("this access is faulty", "bounds"),
+            CheckKind::OutsideImage(image) => outside_image(check, image, subject, fault.detail),
+            _ => bad_access(check, subject, fault.detail),
+        };
+        if let Some(Subject { title, argument, declared, space, .. }) = subject {
+            finding.notes.extend(argument.map(|index| format!("{title} is argument {index}")));
+            let message = format!("{title} is declared here, in {} memory", space.name());
+            // Whatever is related to a race may be taken for its other access.
+            let declared = declared.filter(|_| finding.kind != Kind::DataRace);
+            finding
+                .related
+                .extend(declared.map(|span| Related::new(built.parsed.locate(span), message)));
+        }
+        Some(Finding {
+            kernel: Some(built.twin.entries[record.entry].name.clone()),
+            location: finding.location.or_else(|| Some(built.parsed.locate(check.span))),
+            count: fault.count,
+            launch: Some(record.number),
+            work_item: finding.work_item.or(Some(self.work_item())),
+            ..finding
+        })
+    }
+}
+
+/// A fault that a check which is off would have reported.
+fn masked(fault: &str, check: &str) -> Finding {
+    Finding {
+        help: Some(format!("add `{check}` to `--checks` to learn more")),
+        ..unchecked(format!("{fault}, which may hide what follows from other checks"))
+    }
 }
 
 fn mode_of(check: &Check) -> (Mode, &'static str) {

@@ -51,6 +51,7 @@ unsafe extern "C" fn enqueue_commands<const SLOT: usize>(
     if status == opencl_sys::CL_SUCCESS {
         entry::contained(|| {
             count_launch();
+            crate::shadow::host::go_blind();
             logs::settle_at_exit();
             session::report_repeatedly(&unchecked("kernels in a command buffer are not checked"));
         });

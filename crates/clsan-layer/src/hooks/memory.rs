@@ -6,18 +6,28 @@ use clsan_instrument::Allocation;
 use super::{Raw, Status, adopted, list};
 use crate::entry::Next;
 use crate::memory::{ALLOCATIONS, Memory, flags_of};
+use crate::shadow::{host, room};
 
-pub unsafe fn create(next: &Next<Raw>, parent: Raw) -> Raw {
-    let object = adopted(parent, next.call());
+pub unsafe fn create(next: &Next<Raw>, parent: Raw, status: *mut Status) -> Raw {
+    let object = adopted(parent, room::with_room(|| next.call(), |object| failure(object, status)));
     if !object.is_null() {
         Memory::register(next.api, Handle::new(object));
     }
     object
 }
 
-pub fn allocate(next: &Next<Raw>, flags: u64, size: usize) -> Raw {
-    let pointer = next.call();
+/// A call that gives NULL and no status may have run short of memory.
+unsafe fn failure(result: Raw, status: *const Status) -> Status {
+    match result.is_null() {
+        true => status.as_ref().copied().unwrap_or(opencl_sys::CL_OUT_OF_RESOURCES),
+        false => opencl_sys::CL_SUCCESS,
+    }
+}
+
+pub unsafe fn allocate(next: &Next<Raw>, flags: u64, size: usize) -> Raw {
+    let pointer = room::with_room(|| next.call(), |pointer| failure(pointer, std::ptr::null()));
     if !pointer.is_null() {
+        host::allocate(pointer.addr() as u64, size as u64, flags);
         ALLOCATIONS.lock().add(Allocation {
             base: pointer.addr() as u64,
             size: size as u64,
@@ -28,16 +38,19 @@ pub fn allocate(next: &Next<Raw>, flags: u64, size: usize) -> Raw {
 }
 
 pub fn free(next: &Next<()>, pointer: Raw) {
-    ALLOCATIONS.lock().free(pointer.addr() as u64);
+    forget(pointer);
     next.call();
+}
+
+fn forget(pointer: Raw) {
+    ALLOCATIONS.lock().free(pointer.addr() as u64);
+    host::free(pointer.addr() as u64);
 }
 
 /// Launches that are already enqueued keep the table as it was.
 pub unsafe fn free_later(status: Status, pointers: *const Raw, count: u32) -> Status {
     if status == opencl_sys::CL_SUCCESS {
-        list(pointers, count)
-            .iter()
-            .for_each(|pointer| ALLOCATIONS.lock().free(pointer.addr() as u64));
+        list(pointers, count).iter().for_each(|&pointer| forget(pointer));
     }
     status
 }

@@ -7,6 +7,7 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
 
 mod callbacks;
+mod contents;
 mod devices;
 mod extensions;
 mod front;
@@ -94,14 +95,14 @@ hooks! {
     clRetainCommandQueue(queue: Raw) -> Status = |next| retain(next, &QUEUES, queue);
     clReleaseCommandQueue(queue: Raw) -> Status = |next| queues::release(next, queue);
 
-    clCreateBuffer(context: Raw, flags: u64, size: usize, host: Raw, status: *mut Status) -> Raw = |next| memory::create(next, context);
+    clCreateBuffer(context: Raw, flags: u64, size: usize, host: Raw, status: *mut Status) -> Raw = |next| memory::create(next, context, status);
     clCreateBufferWithProperties(context: Raw, properties: *const u64, flags: u64, size: usize, host: Raw, status: *mut Status) -> Raw
-        = |next| memory::create(next, context);
-    clCreateSubBuffer(parent: Raw, flags: u64, kind: u32, region: *const c_void, status: *mut Status) -> Raw = |next| memory::create(next, parent);
+        = |next| memory::create(next, context, status);
+    clCreateSubBuffer(parent: Raw, flags: u64, kind: u32, region: *const c_void, status: *mut Status) -> Raw = |next| memory::create(next, parent, status);
     clCreateImage(context: Raw, flags: u64, format: *const cl_image_format, shape: *const cl_image_desc, host: Raw, status: *mut Status) -> Raw
-        = |next| memory::create(next, context);
+        = |next| memory::create(next, context, status);
     clCreateImageWithProperties(context: Raw, properties: *const u64, flags: u64, format: *const cl_image_format, shape: *const cl_image_desc, host: Raw, status: *mut Status) -> Raw
-        = |next| memory::create(next, context);
+        = |next| memory::create(next, context, status);
     clRetainMemObject(object: Raw) -> Status = |next| retain(next, &MEMORY, object);
     clReleaseMemObject(object: Raw) -> Status = |next| release(next, &MEMORY, object);
     clSetMemObjectDestructorCallback(object: Raw, notify: ObjectCallback, data: Raw) -> Status
@@ -160,35 +161,62 @@ hooks! {
     clEnqueueReadBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, blocks, event);
     clEnqueueWriteBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::write(queue, contents::bytes(buffer, offset, size));
+            queues::transfer(next, queue, blocks, event)
+        };
     clEnqueueReadBufferRect(queue: Raw, buffer: Raw, blocks: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, blocks, event);
     clEnqueueReadImage(queue: Raw, image: Raw, blocks: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, blocks, event);
     clEnqueueMapBuffer(queue: Raw, buffer: Raw, blocks: u32, flags: u64, offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::map(queue, flags, contents::bytes(buffer, offset, size));
+            queues::command(next, queue, blocks, event)
+        };
     clEnqueueMapImage(queue: Raw, image: Raw, blocks: u32, flags: u64, origin: Sizes, region: Sizes, row: *mut usize, slice: *mut usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
         = |next| queues::command(next, queue, blocks, event);
     clEnqueueSVMMemcpy(queue: Raw, blocks: u32, to: Raw, from: *const c_void, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::copy(queue, contents::svm(from, size), contents::svm(to, size), waits, list);
+            queues::transfer(next, queue, blocks, event)
+        };
     clEnqueueSVMMap(queue: Raw, blocks: u32, flags: u64, pointer: Raw, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::map(queue, flags, contents::svm(pointer, size));
+            queues::transfer(next, queue, blocks, event)
+        };
     clEnqueueWriteBufferRect(queue: Raw, buffer: Raw, blocks: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::write(queue, contents::rectangle(buffer, origin, region, [row, slice]));
+            queues::transfer(next, queue, blocks, event)
+        };
     clEnqueueWriteImage(queue: Raw, image: Raw, blocks: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, blocks, event);
     clEnqueueCopyBuffer(queue: Raw, from: Raw, to: Raw, from_offset: usize, to_offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, 0, event);
+        = |next| {
+            contents::copy(queue, contents::bytes(from, from_offset, size), contents::bytes(to, to_offset, size), waits, list);
+            queues::transfer(next, queue, 0, event)
+        };
     clEnqueueCopyBufferRect(queue: Raw, from: Raw, to: Raw, from_origin: Sizes, to_origin: Sizes, region: Sizes, from_row: usize, from_slice: usize, to_row: usize, to_slice: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, 0, event);
+        = |next| {
+            contents::copy(queue, contents::rectangle(from, from_origin, region, [from_row, from_slice]), contents::rectangle(to, to_origin, region, [to_row, to_slice]), waits, list);
+            queues::transfer(next, queue, 0, event)
+        };
     clEnqueueCopyImage(queue: Raw, from: Raw, to: Raw, from_origin: Sizes, to_origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueCopyImageToBuffer(queue: Raw, from: Raw, to: Raw, origin: Sizes, region: Sizes, offset: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, 0, event);
+        = |next| {
+            contents::write_texels(next.api, queue, from, region, to, offset);
+            queues::transfer(next, queue, 0, event)
+        };
     clEnqueueCopyBufferToImage(queue: Raw, from: Raw, to: Raw, offset: usize, origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueFillBuffer(queue: Raw, buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, 0, event);
+        = |next| {
+            contents::write(queue, contents::bytes(buffer, offset, size));
+            queues::transfer(next, queue, 0, event)
+        };
     clEnqueueFillImage(queue: Raw, image: Raw, color: *const c_void, origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueUnmapMemObject(queue: Raw, object: Raw, pointer: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
@@ -198,13 +226,19 @@ hooks! {
     clEnqueueReleaseGLObjects(queue: Raw, count: u32, objects: *const Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueSVMMemFill(queue: Raw, pointer: Raw, pattern: *const c_void, pattern_size: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, 0, event);
+        = |next| {
+            contents::write(queue, contents::svm(pointer, size));
+            queues::transfer(next, queue, 0, event)
+        };
     clEnqueueSVMUnmap(queue: Raw, pointer: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueSVMMigrateMem(queue: Raw, count: u32, pointers: *mut *const c_void, sizes: Sizes, flags: u64, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueNativeKernel(queue: Raw, function: NativeKernel, data: Raw, size: usize, count: u32, objects: *const Raw, places: *mut *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, 0, event);
+        = |next| {
+            contents::write_wholes(queue, self::list(objects, count));
+            queues::transfer(next, queue, 0, event)
+        };
     clEnqueueMarkerWithWaitList(queue: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueBarrierWithWaitList(queue: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status

@@ -42,6 +42,11 @@ pub unsafe fn command<R: Copy>(next: &Next<R>, queue: Raw, blocks: u32, event: *
     if blocks != 0 { after(next) } else { next.call() }
 }
 
+/// A command that may be the first to use its memory, which some drivers allocate only then.
+pub unsafe fn transfer(next: &Next<Status>, queue: Raw, blocks: u32, event: *mut Raw) -> Status {
+    crate::shadow::room::with_room(|| command(next, queue, blocks, event), |status| status)
+}
+
 /// An unread log keeps its context alive.
 pub fn before(next: &Next<Status>) -> Status {
     logs::collect();

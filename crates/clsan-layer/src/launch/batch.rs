@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use clsan_cl::{Error, Owned, Query, Result};
-use clsan_instrument::{Allocation, Binding, Fault};
+use clsan_instrument::{Allocation, Binding};
+use clsan_prove::NdRange;
 use clsan_report::Finding;
 use clsan_report::session::Counter;
 use opencl_sys as cl;
@@ -13,6 +14,7 @@ use super::alarm::Log;
 use crate::build::BuiltTwin;
 use crate::explain;
 use crate::session::{self, unchecked};
+use crate::shadow::Lease;
 
 const LAUNCHES_PER_LOG: usize = 2048;
 const IDLE_LOGS_PER_TWIN: usize = 8;
@@ -24,6 +26,9 @@ pub struct Record {
     pub entry: usize,
     pub bindings: Arc<[Binding]>,
     pub allocations: Option<Arc<[Allocation]>>,
+    /// `None` if drivers read it in different ways.
+    pub range: Option<NdRange>,
+    pub leases: Vec<Lease>,
 }
 
 pub struct Batch {
@@ -90,7 +95,7 @@ impl Batch {
 
     /// Call it once all the launches have ended.
     pub fn read(self) {
-        let Self { built, mut log, records, .. } = self;
+        let Self { built, mut log, mut records, .. } = self;
         if let Some(error) = self.lost {
             // A launch may still be using it.
             std::mem::forget(log);
@@ -99,6 +104,7 @@ impl Batch {
             }
             return;
         }
+        records.iter_mut().flat_map(|record| record.leases.drain(..)).for_each(Lease::end);
         if !self.is_reported {
             return;
         }
@@ -112,11 +118,8 @@ impl Batch {
                 }
             }
             Ok(Some(faults)) => {
-                let finding = |fault: &Fault| {
-                    explain::finding(&built, records.get(fault.launch as usize)?, fault)
-                };
                 // Launches whose findings cannot be delivered stay unread, so the run is not called clean.
-                if !faults.iter().filter_map(finding).all(session::report) {
+                if !explain::findings(&built, &records, &faults).into_iter().all(session::report) {
                     return;
                 }
                 session::count(Counter::Instrumented, count as i64);

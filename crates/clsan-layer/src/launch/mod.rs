@@ -28,9 +28,9 @@ pub use self::range::Shape;
 pub use self::repeat::Circumstances;
 use self::twin::Substitution;
 use crate::build::{Checked, Side};
-use crate::entry;
 use crate::kernel::{KERNELS, Kernel, KernelState};
 use crate::session::{self, unchecked};
+use crate::{entry, shadow};
 
 static LAUNCHES: AtomicU64 = AtomicU64::new(0);
 
@@ -190,7 +190,15 @@ impl Launch<'_> {
             return status;
         }
         queue.filter(|_| self.has_event).inspect(|queue| queue.expect_wait());
-        let status = (self.enqueue_original)();
+        if !matches!(step, Step::RunProved) {
+            let state = kernel.map(|kernel| kernel.state.lock());
+            let state = state.as_ref().map(|state| state.borrow());
+            shadow::written_unseen(
+                state.as_ref().map(|state| &state.settings),
+                queue.map(|queue| &**queue),
+            );
+        }
+        let status = shadow::room::with_room(self.enqueue_original, |status| status);
         if status != cl::CL_SUCCESS {
             return status;
         }
@@ -217,11 +225,17 @@ impl Setback {
                 notes: vec!["this launch used a second copy of the program's variables".into()],
                 ..*reason
             },
-            (Self::Unchecked(reason), _) => *reason,
-            (Self::Refused(error), _) => unchecked(format!(
-                "the driver launches this kernel but not clsan's twin of it ({error})"
-            )),
+            (setback, _) => setback.into_note(),
         };
         Step::RunUnchecked(reason.into())
+    }
+
+    fn into_note(self) -> Finding {
+        match self {
+            Self::Unchecked(reason) => *reason,
+            Self::Refused(error) => unchecked(format!(
+                "the driver launches this kernel but not clsan's twin of it ({error})"
+            )),
+        }
     }
 }

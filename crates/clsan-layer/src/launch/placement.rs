@@ -69,11 +69,12 @@ impl Placement {
         let change = if was_judged { change } else { Change::Anything };
         let empty = || Launch { range, arguments: Vec::new(), may_overlap: false };
         let launch = self.launch.get_or_insert_with(empty);
-        let is_repeat = change == Change::Nothing && launch.range == range;
+        let mut is_repeat = change == Change::Nothing && launch.range == range;
         if !is_repeat {
             launch.range = range;
             proof::set_arguments(launch, change, given, &self.bound, &plan.parameter_sizes, device);
         }
+        is_repeat &= !(settings().checks_unset && proof::set_contents(launch, &self.bound));
         if !matches!(&self.verdict, Verdict::Known(known) if is_repeat || known.settles(launch)) {
             self.verdict = plan.judge(launch);
         }

@@ -17,6 +17,7 @@ use super::logs;
 use crate::build::BuiltTwin;
 use crate::entry;
 use crate::registry::Registry;
+use crate::shadow::Scratch;
 
 pub static QUEUES: Registry<Queue> = Registry::new();
 
@@ -26,6 +27,7 @@ const BACKLOG: usize = 8;
 
 pub struct Queue {
     pub device: Handle,
+    pub scratch: Arc<Scratch>,
     api: Api,
     handle: Handle,
     is_in_order: bool,
@@ -69,10 +71,16 @@ impl Queue {
         self.handle == handle && !self.is_released.load(SeqCst)
     }
 
+    /// Its handle, if a command on it for this device ends before the next one starts.
+    pub fn in_order_on(&self, device: Handle) -> Option<Handle> {
+        (self.is_in_order && self.device == device && self.is(self.handle)).then_some(self.handle)
+    }
+
     pub fn new(api: Api, handle: Handle) -> Result<Self> {
         let properties: u64 = api.get(Query::Queue(handle), cl::CL_QUEUE_PROPERTIES)?;
         Ok(Self {
             device: api.get(Query::Queue(handle), cl::CL_QUEUE_DEVICE)?,
+            scratch: Scratch::new(),
             api,
             handle,
             is_in_order: properties & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
@@ -203,6 +211,7 @@ impl Queue {
     /// The handle may come back as another queue.
     pub fn retire(&self) {
         self.flush();
+        entry::as_clsan(|| drop(self.scratch.take()));
         self.is_released.store(true, SeqCst);
     }
 

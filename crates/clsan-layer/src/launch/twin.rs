@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clsan_cl::{Error, Handle, Query};
-use clsan_instrument::{Binding, Entry};
+use clsan_instrument::{Binding, Entry, Tracked};
 use clsan_prove::Proof;
 use clsan_report::{Finding, Kind, Severity};
 use opencl_sys as cl;
@@ -13,8 +13,10 @@ use super::{Launch, Placement, Record, Setback, count_launch};
 use crate::arguments::KernelSettings;
 use crate::build::{Build, BuiltTwin, Checked, Target, TwinKey};
 use crate::kernel::TwinKernel;
-use crate::memory::ALLOCATIONS;
+use crate::memory::{ALLOCATIONS, Extent};
 use crate::session::{self, unchecked};
+use crate::shadow::{self, Preparation, room};
+use clsan_report::stats::Effort;
 
 /// The twins that one kernel object has used on one device.
 #[derive(Default)]
@@ -35,12 +37,17 @@ struct Choice {
 
 impl Placement {
     /// The choice is the caller's until it puts it back.
-    fn choose(&mut self, name: &str) -> Checked<Box<Choice>> {
+    fn choose(&mut self, name: &str, tracked: Tracked) -> Checked<Box<Choice>> {
         let (proof, bindings) = (self.verdict.proof(), &self.bound.bindings);
         let has_same_proof =
             |latest: &Choice| latest.proof.as_ref().map(Arc::as_ptr) == proof.map(Arc::as_ptr);
+        let may_alias =
+            tracked.races && (self.is_shared || Extent::any_overlap(&self.bound.extents));
+        let serves = |key: &TwinKey| (key.tracked, key.may_alias) == (tracked, may_alias);
         let left_out = match self.twins.latest.take().filter(|latest| has_same_proof(latest)) {
-            Some(latest) if Arc::ptr_eq(&latest.bindings, bindings) => return Ok(latest),
+            Some(latest) if Arc::ptr_eq(&latest.bindings, bindings) && serves(&latest.key) => {
+                return Ok(latest);
+            }
             Some(latest) => latest.key.left_out,
             None => self.plan.left_out(proof.map(|proof| &**proof)),
         };
@@ -48,6 +55,8 @@ impl Placement {
             kernel: (!self.is_shared).then(|| name.to_owned()),
             left_out,
             is_wary: self.is_shared,
+            tracked,
+            may_alias,
             register_limit: None,
         };
         let plain = self.build.twin(&key, &self.plan)?;
@@ -73,9 +82,46 @@ pub struct Substitution<'a> {
 }
 
 impl Substitution<'_> {
+    /// Runs the twin with all the checks that it can have.
     pub(super) fn run(&self, placement: &mut Placement) -> Result<(), Setback> {
-        let mut choice = placement.choose(self.name)?;
-        let mut outcome = self.enqueue(placement, &choice);
+        let wanted = shadow::wanted();
+        let tracked =
+            Tracked { races: wanted.races && placement.build.device().has_wide_atomics, ..wanted };
+        let setback = match self.run_with(placement, tracked) {
+            Ok(()) if tracked == wanted => return Ok(()),
+            Ok(()) => {
+                self.report_dropped(
+                    "the race check was dropped",
+                    unchecked("the device has no 64-bit atomics"),
+                );
+                return Ok(());
+            }
+            Err(setback) if tracked == Tracked::default() => return Err(setback),
+            // Another twin would have another copy of the program's variables.
+            Err(refusal @ Setback::Refused(_)) if placement.is_shared => return Err(refusal),
+            Err(setback) => setback,
+        };
+        self.run_with(placement, Tracked::default())?;
+        let dropped = match (wanted.races, wanted.unset) {
+            (true, true) => "the race and uninit checks were dropped",
+            (true, false) => "the race check was dropped",
+            (false, _) => "the uninit check was dropped",
+        };
+        self.report_dropped(dropped, setback.into_note());
+        Ok(())
+    }
+
+    fn report_dropped(&self, dropped: &str, reason: Finding) {
+        if self.is_chosen {
+            let (message, kernel) =
+                (format!("{dropped}: {}", reason.message), Some(self.name.to_owned()));
+            session::report_repeatedly(&Finding { message, kernel, ..reason });
+        }
+    }
+
+    fn run_with(&self, placement: &mut Placement, tracked: Tracked) -> Result<(), Setback> {
+        let mut choice = placement.choose(self.name, tracked)?;
+        let mut outcome = self.enqueue(placement, &choice, false);
         if self.is_chosen && matches!(outcome, Err(Setback::Refused(_))) {
             self.report_freed_arguments(placement);
         }
@@ -88,10 +134,16 @@ impl Substitution<'_> {
         {
             choice.key.register_limit = limit;
             choice.built = placement.build.built_twin(&choice.key, &placement.plan)?;
-            self.enqueue(placement, &choice)?;
-            (placement.twins.register_limit, outcome) = (limit, Ok(()));
+            outcome = self.enqueue(placement, &choice, false);
+            placement.twins.register_limit = limit.filter(|_| outcome.is_ok());
         }
-        placement.twins.latest = Some(choice);
+        if matches!(outcome, Err(Setback::Refused(error)) if room::is_shortage(error))
+            && tracked != Tracked::default()
+        {
+            room::give_back();
+            outcome = self.enqueue(placement, &choice, true);
+        }
+        placement.twins.latest = Some(choice).filter(|_| outcome.is_ok());
         outcome
     }
 
@@ -105,8 +157,9 @@ impl Substitution<'_> {
 
     fn enqueue(
         &self,
-        Placement { twins: Twins { kernels, .. }, build, .. }: &mut Placement,
+        Placement { twins: Twins { kernels, .. }, build, bound, plan, .. }: &mut Placement,
         Choice { built, bindings, .. }: &Choice,
+        is_cramped: bool,
     ) -> Result<(), Setback> {
         let (api, twin, context) = (self.launch.api, &*built.twin, built.target.context);
         kernels.retain(|known| !known.holds_only_freed_pointers(self.settings));
@@ -136,12 +189,32 @@ impl Substitution<'_> {
             substitute.allocations = Some((current.clone(), table));
         }
 
+        let (queue, device) = (self.queue, build.device());
+        let range = self.launch.shape.range(device.largest_group);
+        let known = allocations.as_deref().unwrap_or_default();
+        let mut shadows = Preparation {
+            built,
+            entry,
+            device,
+            queue,
+            bound,
+            range,
+            allocations: known,
+            is_cramped,
+        }
+        .run()?;
+        for (index, &shadow) in (twin.first_shadow_argument(entry)..).zip(&shadows.arguments) {
+            api.set_argument(handle, index, &[shadow])?;
+        }
+
         if self.launch.has_event {
             self.queue.expect_event();
         }
         let turn = self.queue.take_turn(built, self.is_chosen)?;
         let (index, log) = (turn.batch.launches() as u32, &turn.batch.log);
-        let words = entry.describe(twin.options, index, self.settings.is_open_world(), bindings);
+        let mut words =
+            entry.describe(twin.options, index, self.settings.is_open_world(), bindings);
+        words.extend(&shadows.words);
         let mut enqueue = || {
             let in_buffer = twin.options.has_description_buffer;
             let description = in_buffer.then(|| api.create_buffer(context, &words)).transpose()?;
@@ -159,10 +232,17 @@ impl Substitution<'_> {
         let status = event.as_ref().map(drop).map_err(|&error| error);
         let launched = event.ok().map(|event| {
             let (entry, bindings) = (substitute.entry, bindings.clone());
-            (Record { number: count_launch(), entry, bindings, allocations }, event)
+            let leases = std::mem::take(&mut shadows.leases);
+            (Record { number: count_launch(), entry, bindings, allocations, range, leases }, event)
         });
         self.queue.end_turn(turn, launched);
         status?;
+        shadows.commit(queue, self.is_chosen.then_some(self.name));
+        plan.spent(Effort {
+            race_bytes: shadows.cell_bytes,
+            uninit_bytes: shadows.mark_bytes,
+            ..Effort::default()
+        });
         if self.is_chosen {
             report_unchecked_parts(built, substitute.entry, bindings);
         }

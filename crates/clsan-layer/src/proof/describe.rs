@@ -6,6 +6,7 @@ use clsan_prove::{Argument, Launch, Memory};
 use crate::arguments::{self, Bound, Change, KernelSettings};
 use crate::build::Device;
 use crate::memory::Extent;
+use crate::shadow::Piece;
 
 /// No built-in type needs more, and equal descriptions share a proof.
 const ENOUGH_ALIGNMENT: u64 = 128;
@@ -32,6 +33,7 @@ pub fn set_arguments(
             },
             is_read_only: flags.is_read_only,
             is_write_only: flags.is_write_only,
+            written: size,
         }),
         Binding::Null => Argument::Null,
         Binding::UnknownPointer => Argument::Unknown,
@@ -64,6 +66,19 @@ pub fn set_arguments(
     }
 }
 
+/// Brings up to date how much of each buffer is written, and returns whether that changed.
+pub fn set_contents(launch: &mut Launch, bound: &Bound) -> bool {
+    let mut has_changed = false;
+    for (argument, piece) in launch.arguments.iter_mut().zip(&bound.pieces) {
+        if let (Argument::Memory(memory), Some(written)) =
+            (argument, piece.as_ref().map(Piece::written))
+        {
+            has_changed |= std::mem::replace(&mut memory.written, written) != written;
+        }
+    }
+    has_changed
+}
+
 /// Whether `launch` is `pattern`, apart from the values that are unknown there.
 pub fn is_instance(launch: &Launch, pattern: &Launch) -> bool {
     launch.may_overlap == pattern.may_overlap
@@ -80,6 +95,8 @@ pub fn is_covered(launch: &Launch, pattern: &Launch) -> bool {
             (Argument::Memory(given), Argument::Memory(known)) => {
                 given.size >= known.size
                     && given.offset == known.offset
+                    && given.written
+                        >= if known.written < known.size { known.written } else { given.size }
                     && given.alignment >= known.alignment
                     && (known.is_read_only || !given.is_read_only)
                     && (known.is_write_only || !given.is_write_only)

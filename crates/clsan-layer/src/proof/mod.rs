@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use self::budget::Budget;
 pub use self::cache::Known;
 use self::cache::Proofs;
-pub use self::describe::set_arguments;
+pub use self::describe::{set_arguments, set_contents};
 use crate::build::{Parsed, on_large_stack};
 use crate::stats::Tally;
 
@@ -81,7 +81,9 @@ impl Plan {
         }
         let (program, start, mut count, mut steps) = (&self.parsed.program, Instant::now(), 0, 0);
         let known = on_large_stack(|| {
-            let prover = self.prover.get_or_init(|| Prover::new(program, self.kernel));
+            let prover = self
+                .prover
+                .get_or_init(|| Prover::new(program, self.kernel, crate::shadow::wanted()));
             Ok(proofs.add(launch, |launch| {
                 let proof = prover.prove(program, launch, clsan_prove::BUDGET);
                 (count, steps) = (count + 1, steps + proof.steps);

@@ -61,7 +61,14 @@ impl Machine<'_> {
             Object::String(literal) => (types.size_of(self.program[literal].ty), 1),
         };
         let size = size.ok_or(Doubt::UnknownObject)?;
-        Ok(Memory { size, offset: 0, alignment, is_read_only: false, is_write_only: false })
+        Ok(Memory {
+            size,
+            offset: 0,
+            alignment,
+            is_read_only: false,
+            is_write_only: false,
+            written: size,
+        })
     }
 
     /// Why an index could not be bounded.
@@ -154,6 +161,7 @@ impl Machine<'_> {
                 self.doubt_of(&place, places::required_alignment(program, whole), Some(mode));
             place.doubt.into_iter().for_each(|doubt| self.doubt(Site::Access(expr), doubt));
         }
+        self.track_place(expr, &place, mode);
         place
     }
 }

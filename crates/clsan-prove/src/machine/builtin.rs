@@ -1,6 +1,6 @@
 //! Builtins that touch memory or synchronize.
 
-use clsan_analysis::{Site, may_fault};
+use clsan_analysis::{Manner, Site, is_atomic_call, may_fault};
 use clsan_lang::builtins::{CopyShape, Effect, Extent, Mode, Touch, VectorAccess};
 use clsan_lang::{ExprId, Kind, Scalar, Space, Type};
 
@@ -116,10 +116,10 @@ impl Machine<'_> {
         place: &mut Place,
         bytes: Option<Form>,
         alignment: u64,
-        mode: Mode,
+        (mode, manner): (Mode, Manner),
     ) {
         if let (Some(pointer), true) = (&place.pointer, call.is_site) {
-            place.doubt = match bytes {
+            place.doubt = match bytes.clone() {
                 Some(bytes) => self.doubt_of_range(pointer, bytes, alignment, Some(mode)),
                 None => Some(Doubt::Unsupported),
             };
@@ -127,6 +127,7 @@ impl Machine<'_> {
         if let Some(doubt) = place.doubt.filter(|_| call.is_site) {
             self.doubt(Site::Access(call.expr), doubt);
         }
+        self.track(call.expr, place, bytes, mode, manner);
     }
 
     fn touch_elements(&mut self, call: Call, argument: usize, mode: Mode, count: Option<Form>) {
@@ -135,7 +136,12 @@ impl Machine<'_> {
         let bytes =
             count.zip(types.size_of(place.ty)).and_then(|(count, size)| count.times(size.into()));
         let alignment = types.align_of(place.ty);
-        self.judge(call, &mut place, bytes.clone(), alignment, mode);
+        let manner = match call.name {
+            name if name.starts_with("async_") => Manner::AsyncCopy,
+            name if argument == 0 && is_atomic_call(name) => Manner::Atomic,
+            _ => Manner::Plain,
+        };
+        self.judge(call, &mut place, bytes.clone(), alignment, (mode, manner));
         if mode.writes() {
             let most = bytes.map_or(u64::MAX.into(), |bytes| self.numbers.greatest(&bytes));
             self.store_somewhere(&place, most, true);
@@ -204,7 +210,13 @@ impl Machine<'_> {
             piece.map(|piece| i128::from(piece * lanes)),
         );
         let alignment = if access.is_aligned { stride } else { piece };
-        self.judge(call, &mut place, bytes.map(Form::from), alignment.unwrap_or(1), mode);
+        self.judge(
+            call,
+            &mut place,
+            bytes.map(Form::from),
+            alignment.unwrap_or(1),
+            (mode, Manner::Plain),
+        );
         (place, bytes.unwrap_or(0))
     }
 

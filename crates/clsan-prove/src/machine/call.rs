@@ -2,6 +2,7 @@
 
 use clsan_lang::{Callee, ExprId, FunctionId, Kind, Scalar, TokenRange};
 
+use super::phases::inner_context;
 use super::statement::Jump;
 use super::{Frame, Machine};
 use crate::numbers::integer::Int;
@@ -83,10 +84,14 @@ impl Machine<'_> {
         self.serial += 1;
         self.frames.push(Frame { survey, first_slot, call: self.serial });
 
+        let outer = self.context;
+        self.context = inner_context(outer, tokens.start);
         self.scoped(|this| {
             let returned = this.with_target(Jump::Return, |this| this.statement(definition.body));
             this.meet(returned);
         });
+        self.context = outer;
+        self.forget_slots(first_slot);
         self.frames.pop();
         self.layout.truncate(first_slot);
         let slots = self.slots_mut();

@@ -6,19 +6,19 @@ use clsan_lang::builtins::Effect;
 
 use super::Machine;
 use super::builtin::Call;
+use super::phases::inner_context;
 use crate::Doubt;
 use crate::numbers::integer::Int;
 use crate::numbers::{Form, Numbers};
 use crate::survey::Slot;
 use crate::value::Value;
 
-const LOCAL_FENCE: i128 = 1;
 /// Below the kernel's frame: how many async copies have not been waited for, counted as the twin does.
 const COPIES: usize = 0;
 
 impl Machine<'_> {
     pub(super) fn open_count_of_copies(&mut self) {
-        self.layout.push(Slot { size: Scalar::Long.size(), is_exposed: false });
+        self.layout.push(Slot { size: Scalar::Long.size(), is_exposed: false, variable: None });
         self.slots_mut().push(Some(Value::Int(Int::new(0, Scalar::Long))));
     }
 
@@ -59,7 +59,7 @@ impl Machine<'_> {
             (Site::Gathering(call.expr), gathering.map_or(&[][..], |(_, agreed)| agreed));
         let differs = |(argument, value)| agreed.contains(argument) && self.varies(value);
         let may_differ = call.arguments.iter().zip(call.values).any(differs);
-        match (self.prover.sites.binary_search(&site).is_ok(), self.log.divergence.is_some()) {
+        match (self.prover.has(site), self.log.divergence.is_some()) {
             // The twin then keeps the group together, so all that is proved of each work-item holds.
             (true, true) => self.doubt(site, Doubt::DivergentBarrier),
             (true, false) if may_differ => self.doubt(site, Doubt::DivergentArguments),
@@ -68,9 +68,15 @@ impl Machine<'_> {
         }
         match (gathering.map(|(gathering, _)| gathering), call.values) {
             (Some(Gathering::Barrier), [Value::Int(flags), ..])
-                if flags.form.as_constant().is_some_and(|flags| flags & LOCAL_FENCE != 0) =>
+                if let Some(flags) = flags.form.as_constant() =>
             {
-                self.phases = [Some(call.expr)].into();
+                let phase = inner_context(self.context, call.expr);
+                if self.phases.pass(phase, flags, self.prover.tracked.unset)
+                    && let Some(coverage) = &mut self.coverage
+                    && !coverage.arrive(self.phases.passed, &self.contents)
+                {
+                    self.leave();
+                }
             }
             (Some(Gathering::Copy), _) => {
                 let is_new = call.arguments.last().and_then(|&event| self.program.constant(event))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use clsan_lang::Scalar;
 
 use super::Machine;
-use super::state::{State, all_phases, like};
+use super::state::{State, like};
 use crate::numbers::integer::Int;
 use crate::numbers::{Atom, Form, Interval, Traits, gcd};
 use crate::value::{Pointer, Value};
@@ -105,7 +105,7 @@ impl Guesses {
     pub fn review(&mut self, machine: &mut Machine) -> bool {
         let (ends, starts, mut is_refuted) =
             (machine.slots.clone(), self.entry.slots.clone(), false);
-        let phases = all_phases(&self.entry.phases, &machine.phases);
+        let phases = self.entry.phases.widened(&machine.phases);
         is_refuted |= std::mem::replace(&mut self.entry.phases, phases) != self.entry.phases;
         let at_end = |slot: usize| ends[slot].as_ref().unwrap_or(&Value::Undefined);
         for guess in &mut self.all {

@@ -7,13 +7,16 @@ use clsan_analysis::{Runaway, Site};
 use clsan_lang::{Loop, StmtId, Symbol};
 
 use super::guess::Guesses;
+use super::phases::inner_context;
 use super::statement::Jump;
-use super::{Log, Machine};
+use super::{Holder, Log, Machine};
 use crate::Doubt;
 use crate::numbers::{Atom, Interval, Traits};
 
 /// The most rounds that are followed one by one.
 pub const UNROLLED_ROUNDS: i128 = 64;
+/// The same in the run of a single work-item.
+const COVERED_ROUNDS: i128 = 1024;
 /// A loop that surely ends within this many rounds needs no limit in the twin.
 const HARMLESS_ROUNDS: i128 = 1 << 16;
 /// No device gets this far.
@@ -97,25 +100,37 @@ impl Machine<'_> {
     }
 
     fn unroll(&mut self, stmt: StmtId, round: Round) {
-        let Some(&rounds) = self.caution.unrolled.get(&stmt) else { return };
-        for _ in 0..=rounds.unwrap_or(UNROLLED_ROUNDS) {
+        let (rounds, most) = match self.caution.unrolled.get(&stmt) {
+            _ if self.coverage.is_some() => (None, COVERED_ROUNDS),
+            Some(&rounds) => (rounds, rounds.unwrap_or(UNROLLED_ROUNDS)),
+            None => return,
+        };
+        let outer = self.context;
+        for number in 0..=most {
             // With no bound in sight, go on only while the work-items stay together.
             let has_left = self.log.targets.last().is_some_and(|exit| exit.arrived.is_some());
             if !self.is_reachable() || (rounds.is_none() && has_left) {
-                return;
+                break;
             }
+            self.context = inner_context(outer, (stmt, number));
             self.run_round(stmt, round, None);
         }
+        self.context = outer;
     }
 
     fn summarise(&mut self, stmt: StmtId, round: Round) {
         let (Some(entry), before, blurs) = (self.path(), self.log.clone(), self.blurs) else {
             return;
         };
+        let filled = self.filled.len();
         self.run_round(stmt, round, None);
         if !self.is_reachable() {
             return;
         }
+        // A summary cannot show what the rounds write between them, or tell their phases apart.
+        let is_older = |holder: &Holder| matches!(*holder, Holder::Slot(slot) if entry.slots.get(slot).is_some_and(Option::is_some));
+        let hides_order = self.filled[filled..].iter().any(is_older)
+            || (self.prover.tracked.races && self.phases != entry.phases);
         let mut guesses = Guesses::new(entry);
         guesses.review(self);
         let (mut limit, mut limit_tries, mut narrowings) = (ALL_ROUNDS, 0..2, 0..3);
@@ -165,7 +180,11 @@ impl Machine<'_> {
         guesses.assume_seen(self);
         self.log.targets[exit].arrived = self.leave();
 
-        if guesses.is_rough() || self.blurs > blurs || self.log.doubts > before.doubts {
+        if guesses.is_rough()
+            || hides_order
+            || self.blurs > blurs
+            || self.log.doubts > before.doubts
+        {
             let rounds =
                 Some(rounds).filter(|&rounds| rounds <= UNROLLED_ROUNDS || guesses.has_stride());
             let known = self.rough_loops.entry(stmt).or_insert(rounds);

@@ -6,6 +6,7 @@
 mod access;
 mod builtin;
 mod call;
+mod contents;
 mod expression;
 mod group;
 mod guess;
@@ -14,22 +15,30 @@ mod initial;
 mod loops;
 mod memory;
 mod operator;
+mod phases;
 mod place;
 mod pure;
 mod shared;
 mod state;
 mod statement;
+mod tracked;
 mod work_item;
 
 use clsan_analysis::Site;
 use clsan_lang::{ExprId, Program, StmtId, TokenRange, VariableId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::contents::{Holder, LocalRead, Unwritten};
 pub use self::loops::UNROLLED_ROUNDS;
-use self::state::{Phases, Slots};
+use self::phases::Phases;
+pub use self::phases::{COUNTED_BARRIERS, Phase};
+use self::state::Slots;
 use self::statement::Target;
+pub use self::work_item::Ids;
 use self::work_item::WorkItem;
+use crate::coverage::Coverage;
 use crate::numbers::Numbers;
+use crate::races::{Judge, Touch};
 use crate::survey::{Slot, Survey};
 use crate::value::{Object, Value};
 use crate::{Doubt, Launch, Prover};
@@ -48,7 +57,7 @@ pub struct Caution {
 }
 
 /// An object and, for `__local` memory, a phase in which it is used.
-type Use = (Object, Option<ExprId>);
+type Use = (Object, Phase);
 
 #[derive(Clone, Default)]
 pub struct Objects {
@@ -66,8 +75,10 @@ impl Objects {
 /// What a run has found so far. A trial round of a loop is taken back by restoring it.
 #[derive(Clone, Default)]
 struct Log {
-    /// How many of the machine's doubts count.
+    /// How many of the machine's doubts, touches and reads count.
     doubts: usize,
+    touches: usize,
+    local_reads: usize,
     divergent_barrier: Option<ExprId>,
     /// The outermost open scope inside which a group's work-items may have parted.
     divergence: Option<u32>,
@@ -86,6 +97,9 @@ struct Frame<'a> {
 pub struct Outcome {
     pub doubts: Vec<(Site, Doubt)>,
     pub obstacle: Option<(TokenRange, Doubt)>,
+    pub has_given_up: bool,
+    pub local_reads: Vec<LocalRead>,
+    pub coverage: Option<Coverage>,
     pub steps: u64,
     /// With whatever this run has added.
     pub caution: Caution,
@@ -105,6 +119,15 @@ struct Machine<'a> {
     work_item: WorkItem,
     slots: Slots,
     phases: Phases,
+    /// Stands for the calls and the unrolled rounds that are in progress.
+    context: u64,
+    contents: Unwritten,
+    /// Whatever had unwritten bytes when it was stored to.
+    filled: Vec<Holder>,
+    touches: Vec<Touch>,
+    local_reads: Vec<LocalRead>,
+    /// Set in the run of a single work-item.
+    coverage: Option<Coverage>,
     /// Of each of the slots.
     layout: Vec<Slot>,
     frames: Vec<Frame<'a>>,
@@ -131,6 +154,7 @@ pub fn run(
     prover: &Prover,
     launch: &Launch,
     caution: Caution,
+    coverage: Option<Coverage>,
     budget: u64,
 ) -> Outcome {
     let mut numbers = Numbers::new(budget);
@@ -139,10 +163,20 @@ pub fn run(
         prover,
         launch,
         caution,
-        work_item: WorkItem::new(&mut numbers, &launch.range),
+        work_item: WorkItem::new(
+            &mut numbers,
+            &launch.range,
+            coverage.as_ref().map(|one| one.local_id),
+        ),
         numbers,
         slots: Slots::default(),
-        phases: [None].into(),
+        phases: Phases::at_start(),
+        context: 0,
+        contents: coverage.as_ref().map(|one| one.everything.clone()).unwrap_or_default(),
+        filled: Vec::new(),
+        touches: Vec::new(),
+        local_reads: Vec::new(),
+        coverage,
         layout: Vec::new(),
         frames: Vec::new(),
         depth: 0,
@@ -160,6 +194,8 @@ pub fn run(
         blurs: 0,
     };
     machine.launch_kernel();
+    machine.judge_races();
+    machine.local_reads.truncate(machine.log.local_reads);
 
     let Machine { caution, unwritten, unspoilt, mut doubts, log, .. } = machine;
     doubts.truncate(log.doubts);
@@ -167,6 +203,9 @@ pub fn run(
     Outcome {
         doubts,
         obstacle: machine.obstacle.or(barrier),
+        has_given_up: machine.obstacle.is_some(),
+        local_reads: machine.local_reads,
+        coverage: machine.coverage,
         steps: machine.numbers.steps,
         is_void: (machine.has_barriers
             && unwritten.iter().any(|object| caution.written.has(object)))
@@ -180,6 +219,16 @@ pub fn run(
 impl<'a> Machine<'a> {
     fn frame(&self) -> Frame<'a> {
         *self.frames.last().expect("the kernel's own frame is always there")
+    }
+
+    fn judge_races(&mut self) {
+        if self.obstacle.is_none() && self.log.touches > 0 {
+            let (ids, may_overlap) = (&self.work_item.ids(), self.launch.may_overlap);
+            let mut judge = Judge { numbers: &mut self.numbers, ids, may_overlap };
+            for site in judge.doubts(&self.touches[..self.log.touches]) {
+                self.record(Site::Race(site), Doubt::MayRace);
+            }
+        }
     }
 
     fn doubt(&mut self, site: Site, doubt: Doubt) {

@@ -65,6 +65,7 @@ impl Machine<'_> {
                     // A jump may have passed over its declaration.
                     if self.slots[slot].is_none() {
                         self.slots_mut()[slot] = Some(Value::Undefined);
+                        self.unwrite(slot);
                     }
                     self.private(slot, ty, program[id].aligned)
                 }

@@ -8,8 +8,10 @@ use crate::value::Object;
 impl Machine<'_> {
     fn uses(&self, object: &Object) -> Vec<Use> {
         match self.space_of(object) {
-            Space::Local => self.phases.iter().map(|&phase| (*object, phase)).collect(),
-            _ => vec![(*object, None)],
+            Space::Local => {
+                self.phases.of(Space::Local).iter().map(|&phase| (*object, phase)).collect()
+            }
+            _ => vec![(*object, 0)],
         }
     }
 
@@ -25,9 +27,9 @@ impl Machine<'_> {
 
     /// NULL stands for whatever a pointer of unknown origin may reach.
     pub(super) fn is_spoilt(&mut self, object: &Object) -> bool {
-        let is_spoilt = self.caution.spoilt.has(&(*object, None));
+        let is_spoilt = self.caution.spoilt.has(&(*object, 0));
         if !is_spoilt {
-            self.unspoilt.insert((*object, None));
+            self.unspoilt.insert((*object, 0));
         }
         is_spoilt
     }
@@ -43,7 +45,7 @@ impl Machine<'_> {
         }
         if !is_defined {
             let spoilt = objects.iter().chain([&Object::Null]);
-            self.caution.spoilt.listed.extend(spoilt.map(|&object| (object, None)));
+            self.caution.spoilt.listed.extend(spoilt.map(|&object| (object, 0)));
         }
         for object in objects {
             let uses = self.uses(&object);

@@ -1,11 +1,10 @@
 //! The state of one path, and how paths part and meet.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use clsan_lang::ExprId;
-
 use super::Machine;
+use super::contents::Unwritten;
+use super::phases::Phases;
 use crate::numbers::integer::Int;
 use crate::numbers::{Facts, Form, Interval, Merge, Real};
 use crate::value::{Pointer, Value, number_in};
@@ -13,22 +12,12 @@ use crate::value::{Pointer, Value, number_in};
 /// The private memory of all the calls in progress. A slot is `None` outside its lifetime.
 pub type Slots = Rc<Vec<Option<Value>>>;
 
-/// The barriers that may be the last one passed, sorted; `None` is the kernel's start. Work-items of
-/// one group that touch `__local` memory in different phases do so one after the other.
-pub type Phases = Rc<[Option<ExprId>]>;
-
-pub fn all_phases(first: &Phases, second: &Phases) -> Phases {
-    if second.iter().all(|phase| first.contains(phase)) {
-        return first.clone();
-    }
-    BTreeSet::from_iter(first.iter().chain(second.iter()).copied()).into_iter().collect()
-}
-
 #[derive(Clone)]
 pub struct State {
     pub slots: Slots,
     pub facts: Facts,
     pub phases: Phases,
+    pub contents: Unwritten,
 }
 
 /// `None` if no work-item gets there.
@@ -44,6 +33,7 @@ impl Machine<'_> {
             slots: self.slots.clone(),
             facts: self.numbers.facts.clone(),
             phases: self.phases.clone(),
+            contents: self.contents.clone(),
         })
     }
 
@@ -56,8 +46,9 @@ impl Machine<'_> {
 
     pub(super) fn follow(&mut self, path: Path) {
         match path {
-            Some(State { slots, facts, phases }) => {
-                (self.slots, self.numbers.facts, self.phases) = (slots, facts, phases)
+            Some(State { slots, facts, phases, contents }) => {
+                (self.slots, self.numbers.facts) = (slots, facts);
+                (self.phases, self.contents) = (phases, contents);
             }
             None => self.numbers.facts.is_impossible = true,
         }
@@ -113,7 +104,8 @@ impl Machine<'_> {
             self.follow(other);
             return theirs;
         };
-        self.phases = all_phases(&current.phases, &other.phases);
+        self.phases = current.phases.joined(&other.phases);
+        self.contents = current.contents.either(&other.contents);
         let mut merge = Merge::new([other.facts, current.facts], self.log.divergence.is_some());
         if !Rc::ptr_eq(&other.slots, &current.slots) {
             self.numbers.steps += current.slots.len() as u64 / 8;

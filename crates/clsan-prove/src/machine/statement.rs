@@ -153,6 +153,7 @@ impl Machine<'_> {
             return;
         }
         self.slots_mut()[slot] = Some(Value::Undefined);
+        self.unwrite(slot);
         if let Some(initializer) = variable.initializer {
             let value = self.initial(initializer, variable.ty);
             if self.is_reachable() {

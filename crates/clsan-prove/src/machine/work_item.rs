@@ -1,6 +1,6 @@
 //! The ids and sizes of a work-item.
 
-use crate::numbers::{Form, Interval, Numbers, Traits};
+use crate::numbers::{Atom, Form, Interval, Numbers, Traits};
 use crate::{Group, NdRange};
 
 pub struct WorkItem {
@@ -8,6 +8,28 @@ pub struct WorkItem {
     axes: [Axis; 3],
     /// The most work-items that a group can have.
     group_limit: i128,
+}
+
+/// For each axis, the atoms of the group's id, of the local id and of the global id.
+pub struct Ids([[Vec<Atom>; 3]; 3]);
+
+impl Ids {
+    pub fn atoms(&self) -> impl Iterator<Item = Atom> {
+        let mut all: Vec<_> = self.0.iter().flatten().flatten().copied().collect();
+        all.sort();
+        all.dedup();
+        all.into_iter()
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = Atom> {
+        self.0.iter().flat_map(|[group, ..]| group).copied()
+    }
+
+    /// Whether two work-items for which these atoms agree are the same.
+    pub fn is_one_item(&self, same: &[Atom]) -> bool {
+        let agree = |atoms: &[Atom]| atoms.iter().all(|atom| same.contains(atom));
+        self.0.iter().all(|[group, local, global]| agree(global) || (agree(group) && agree(local)))
+    }
 }
 
 struct Axis {
@@ -23,10 +45,18 @@ struct Axis {
 }
 
 impl Axis {
-    fn given(numbers: &mut Numbers, offset: i128, global: i128, local: i128) -> Self {
+    fn given(
+        numbers: &mut Numbers,
+        offset: i128,
+        global: i128,
+        local: i128,
+        id: Option<u64>,
+    ) -> Self {
         let groups = (global + local - 1) / local;
         let group_id = numbers.free(Interval::new(0, groups - 1), Traits::UNIFORM);
-        let local_id = numbers.free(Interval::new(0, local.min(global) - 1), Traits::VARYING);
+        let ids =
+            id.map_or(Interval::new(0, local.min(global) - 1), |id| Interval::only(id.into()));
+        let local_id = numbers.free(ids, Traits::VARYING);
         let start = group_id.map(|factor| factor * local);
         let rank = &start + &local_id;
         numbers.assume_within(&rank, Interval::at_most(global - 1));
@@ -76,15 +106,20 @@ impl Axis {
 }
 
 impl WorkItem {
-    pub fn new(numbers: &mut Numbers, range: &NdRange) -> Self {
+    /// With no `local_id` it stands for every work-item of a group.
+    pub fn new(numbers: &mut Numbers, range: &NdRange, local_id: Option<[u64; 3]>) -> Self {
         let axes = [0, 1, 2].map(|axis| {
             let (offset, global) = (range.offset[axis].into(), range.global[axis].max(1).into());
             match range.group {
-                Group::Given(local) => {
-                    Axis::given(numbers, offset, global, local[axis].max(1).into())
-                }
+                Group::Given(local) => Axis::given(
+                    numbers,
+                    offset,
+                    global,
+                    local[axis].max(1).into(),
+                    local_id.map(|id| id[axis]),
+                ),
                 Group::AtMost(_) if axis as u32 >= range.dimensions => {
-                    Axis::given(numbers, 0, 1, 1)
+                    Axis::given(numbers, 0, 1, 1, None)
                 }
                 Group::AtMost(limit) => Axis::chosen(numbers, offset, global, limit.max(1).into()),
             }
@@ -94,6 +129,14 @@ impl WorkItem {
             Group::AtMost(limit) => limit,
         };
         Self { dimensions: range.dimensions, axes, group_limit: group_limit.max(1).into() }
+    }
+
+    pub fn ids(&self) -> Ids {
+        let atoms = |form: &Form| form.atoms().collect();
+        Ids(self
+            .axes
+            .each_ref()
+            .map(|axis| [&axis.group_id, &axis.local_id, &axis.global_id].map(atoms)))
     }
 
     /// `get_NAME(axis)`. Drivers disagree about axes past the third.

@@ -157,6 +157,45 @@ impl Numbers {
         }
     }
 
+    /// The atoms whose values follow from those of `known`: a quotient and its residue tell the
+    /// dividend, and a sum whose terms cannot make up for each other tells them all.
+    pub fn all_settled_by(&self, known: &[Atom]) -> Vec<Atom> {
+        let mut all = known.to_vec();
+        let operands = |atom: Atom, wanted| match &self.info(atom).meaning {
+            Meaning::Result(operation) if operation.0 == wanted => {
+                Some((&operation.1, operation.2.constant))
+            }
+            _ => None,
+        };
+        loop {
+            let quotients = all.iter().filter_map(|&atom| operands(atom, Operator::Quotient));
+            let mut told = quotients.filter(|&(dividend, divisor)| {
+                let mut residues = all.iter().filter_map(|&atom| operands(atom, Operator::Residue));
+                residues.any(|(other, modulus)| {
+                    modulus == divisor && (dividend - other).stride() % divisor == 0
+                })
+            });
+            let news = told.find_map(|(dividend, _)| {
+                let open = dividend.part(|atom, _| !all.contains(&atom));
+                (open.as_constant().is_none() && self.tells_its_terms(&open)).then_some(open)
+            });
+            match news {
+                Some(open) => all.extend(open.atoms()),
+                None => return all,
+            }
+        }
+    }
+
+    fn tells_its_terms(&self, form: &Form) -> bool {
+        let mut terms = form.terms().to_vec();
+        terms.sort_by_key(|term| term.1.abs());
+        let reach = terms.iter().try_fold(0i128, |reach, &(atom, factor)| {
+            let own = factor.abs().checked_mul(self.info(atom).range.width())?;
+            (reach < factor.abs()).then_some(reach.checked_add(own)?)
+        });
+        reach.is_some()
+    }
+
     /// The quotient, if it is the same for all values of `form`.
     fn only_quotient(&mut self, form: &Form, divisor: i128) -> Option<i128> {
         let ends = |range: Interval| [range.low, range.high].map(|end| end.div_euclid(divisor));

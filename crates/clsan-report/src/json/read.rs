@@ -178,6 +178,8 @@ impl From<types::Stats> for KernelStats {
                 twins: stats.twins,
                 proving: time(stats.proving_seconds),
                 compiling: time(stats.compiling_seconds),
+                race_bytes: stats.race_shadow_bytes,
+                uninit_bytes: stats.uninit_shadow_bytes,
             },
             doubts: doubts.collect(),
         }

@@ -243,6 +243,12 @@ pub struct Stats {
     pub proving_seconds: f64,
     pub twins: u64,
     pub compiling_seconds: f64,
+    /// The most shadow memory that one launch used for the race check.
+    #[serde(default)]
+    pub race_shadow_bytes: u64,
+    /// The same for the uninit check.
+    #[serde(default)]
+    pub uninit_shadow_bytes: u64,
 }
 
 /// Why a site was not proved.

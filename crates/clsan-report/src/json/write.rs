@@ -153,6 +153,8 @@ impl From<&KernelStats> for Stats {
             proving_seconds: stats.effort.proving.as_secs_f64(),
             twins: stats.effort.twins,
             compiling_seconds: stats.effort.compiling.as_secs_f64(),
+            race_shadow_bytes: stats.effort.race_bytes,
+            uninit_shadow_bytes: stats.effort.uninit_bytes,
         }
     }
 }

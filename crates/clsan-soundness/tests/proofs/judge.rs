@@ -79,7 +79,7 @@ fn searches(seed: u64, kernel: &Kernel) -> Vec<(Case, Knob)> {
 
 pub fn judge(device: &Device, seed: u64, kernel: &Kernel) -> Result<Tally, String> {
     let program = parse_units(&[Unit::new(kernel.source.as_str(), "-DWATCHED=0")])?;
-    let prover = Prover::new(&program, program.kernel_named("test").unwrap());
+    let prover = Prover::new(&program, program.kernel_named("test").unwrap(), Default::default());
     let position = |&site: &Site| position(&program, program.tokens.span(blamed(&program, site)));
     let sites = prover.sites().iter().map(|site| (position(site), *site)).collect();
     let mut judge = Judge { kernel, program: &program, prover: &prover, sites, steps: 0 };

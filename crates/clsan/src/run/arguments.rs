@@ -23,6 +23,10 @@ pub struct Arguments {
     #[arg(long)]
     uniform_writes: bool,
 
+    /// The most device memory that the race and uninit checks may take [default: 3/4 of what the program leaves]
+    #[arg(long, value_name = "BYTES")]
+    shadow_limit: Option<u64>,
+
     /// Check every site at run time, even in a launch that can be proved safe
     #[arg(long)]
     no_prove: bool,
@@ -99,6 +103,7 @@ impl Arguments {
             checks_api: Check::Api.is_among(&self.checks),
             checks_leaks: Check::Leak.is_among(&self.checks),
             reports_uniform_writes: self.uniform_writes,
+            shadow_limit: self.shadow_limit,
             proves: !self.no_prove,
             sends_stats: self.stats,
             cache,

@@ -11,7 +11,7 @@ use clsan_report::{Ending, Finding, Kind, Launches, Report, Run, Severity, Site,
 use super::crashed_builds::{Build, Builds};
 use super::process::Outcome;
 use super::stacks::Stacks;
-use super::{Arguments, checks, leaks};
+use super::{Arguments, leaks};
 use crate::suppress::Suppressions;
 
 pub struct Collector<'a> {
@@ -98,8 +98,7 @@ impl<'a> Collector<'a> {
         let unread = count(Counter::Unread);
         self.catch_up()?;
 
-        for note in self.builds.notes(outcome).into_iter().chain(checks::missing(&arguments.checks))
-        {
+        for note in self.builds.notes(outcome) {
             self.add(note);
         }
         let needing_a_reason = launches.unchecked().saturating_sub(launches.skipped + unread);

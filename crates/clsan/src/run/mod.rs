@@ -76,9 +76,6 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 }
 
 fn print_ending(report: &Report, run: &Run, arguments: &Arguments) {
-    if let Some(remark) = checks::meaning_of_groups(&arguments.checks) {
-        console::remark(&remark);
-    }
     if run.has_failed() || run.was_stopped {
         console::remark(&format!("the program {}.", wording::ending(run)));
     }

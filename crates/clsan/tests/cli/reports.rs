@@ -106,6 +106,8 @@ pub fn stats(name: &str, file: &str) -> Event {
         twins: 1,
         proving: Duration::from_micros(250),
         compiling: Duration::from_millis(125),
+        race_bytes: 64,
+        uninit_bytes: 16,
     };
     let doubts = vec![doubt(0), doubt(2)];
     Event::Stats(
@@ -124,6 +126,7 @@ kernel `gather` at k.cl:1:9
   launches: 6 proved safe, 2 checked at run time
   time:     4 proofs in 0.5 ms, 2 twins in 250.0 ms
   sites:    3 of 5 proved in every launch
+  shadows:  at most 64 bytes for race, 16 for uninit
     k.cl:4:9: why (2 sites)
 ",
     );
@@ -133,6 +136,7 @@ kernel `gather` at k.cl:1:9
         "kernel": "gather", "location": at(1), "proved": 6, "instrumented": 2,
         "sites": 5, "proved_sites": 3, "doubts": [doubt(0), doubt(2)],
         "proofs": 4, "proving_seconds": 0.0005, "twins": 2, "compiling_seconds": 0.25,
+        "race_shadow_bytes": 64, "uninit_shadow_bytes": 16,
     });
     assert_eq!(sandbox.json("report.json")["stats"], json!([kernel]));
 }

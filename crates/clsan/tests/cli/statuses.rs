@@ -58,18 +58,31 @@ fn no_unchecked_launch_goes_without_a_note() {
 }
 
 #[test]
-fn a_check_that_does_not_exist_is_never_passed_over() {
+fn groups_of_checks_mean_what_the_manual_says() {
     let sandbox = Sandbox::new();
-    let running = sandbox.start(&["--checks", "default,race"]);
-    assert!(running.session.settings.checks_bounds);
-    running.finish("").exits(0).says("note[unchecked]: the `race` check did not run");
-
-    let running = sandbox.start(&["--strict", "--checks", "uninit"]);
-    assert!(!running.session.settings.checks_bounds);
-    running.finish("").exits(1).says("`uninit`");
-
-    let all = sandbox.start(&["--strict", "--checks", "default,all"]).finish("");
-    all.exits(0).says("`all` leaves out");
+    for (options, expected) in [
+        (&[][..], "bad..."),
+        (&["--checks", "default,race"], "badr.."),
+        (&["--checks", "uninit", "--checks", "leak"], "....ul"),
+        (&["--checks", "all"], "badrul"),
+    ] {
+        let running = sandbox.start(options);
+        let on = &running.session.settings;
+        let chosen = [
+            on.checks_bounds,
+            on.checks_api,
+            on.checks_divergence,
+            on.checks_races,
+            on.checks_unset,
+            on.checks_leaks,
+        ];
+        assert_eq!(
+            chosen.to_vec(),
+            Vec::from_iter(expected.chars().map(|letter| letter != '.')),
+            "{options:?}"
+        );
+        running.finish("").exits(0);
+    }
 }
 
 fn building_a_twin(sandbox: &Sandbox, quarantine: Option<&str>) -> Running {

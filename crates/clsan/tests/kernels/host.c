@@ -18,6 +18,7 @@ typedef struct {
     size_t count;
     // Zeros for a buffer.
     size_t region[3];
+    int is_unset;
 } Object;
 
 static Object objects[MAX_OBJECTS];
@@ -46,9 +47,9 @@ static Object *add_object(void) {
     return &objects[object_count++];
 }
 
-static cl_mem memory_named(const char *name) {
+static Object *object_named(const char *name) {
     for (size_t i = 0; i < object_count; i++)
-        if (same(objects[i].name, name)) return objects[i].memory;
+        if (same(objects[i].name, name)) return &objects[i];
     fail("no buffer or image", name);
 }
 
@@ -107,15 +108,40 @@ static void add_buffer(void) {
     if (flags) next = word();
 
     if (same(next, "inside")) {
-        cl_mem parent = memory_named(word());
+        const Object *parent = object_named(word());
+        object->is_unset = parent->is_unset;
         cl_buffer_region region = {atol(word()), bytes};
-        object->memory = CREATE(clCreateSubBuffer, parent, flags, CL_BUFFER_CREATE_TYPE_REGION, &region);
+        object->memory = CREATE(clCreateSubBuffer, parent->memory, flags, CL_BUFFER_CREATE_TYPE_REGION, &region);
+        return;
+    }
+    if ((object->is_unset = same(next, "unset"))) {
+        object->memory = CREATE(clCreateBuffer, context, flags, bytes, NULL);
         return;
     }
     void *data = calloc(bytes, 1);
     fill(object, data, next);
     object->memory = CREATE(clCreateBuffer, context, flags | CL_MEM_COPY_HOST_PTR, bytes, data);
     free(data);
+}
+
+static void transfer(const char *how) {
+    const Object *object = object_named(word());
+    size_t each = type_sizes[object->type], start = atol(word()) * each;
+    if (same(how, "copy:")) {
+        cl_mem to = object_named(word())->memory;
+        size_t place = atol(word()) * each, bytes = atol(word()) * each;
+        CHECK(clEnqueueCopyBuffer(queue, object->memory, to, start, place, bytes, 0, NULL, NULL));
+        return;
+    }
+    size_t bytes = atol(word()) * each;
+    void *zeros = calloc(bytes, 1);
+    if (same(how, "write:")) CHECK(clEnqueueWriteBuffer(queue, object->memory, CL_TRUE, start, bytes, zeros, 0, NULL, NULL));
+    if (same(how, "fill:")) CHECK(clEnqueueFillBuffer(queue, object->memory, zeros, each, start, bytes, 0, NULL, NULL));
+    if (same(how, "map:")) {
+        void *view = CREATE(clEnqueueMapBuffer, queue, object->memory, CL_TRUE, CL_MAP_WRITE, start, bytes, 0, NULL, NULL);
+        CHECK(clEnqueueUnmapMemObject(queue, object->memory, memcpy(view, zeros, bytes), 0, NULL, NULL));
+    }
+    free(zeros);
 }
 
 static cl_image_desc describe_image(const char *shape, const size_t size[3]) {
@@ -176,7 +202,7 @@ static void set_argument(cl_kernel kernel, cl_uint index, const char *text) {
     if (same(text, "null")) SET(kernel, index, (cl_mem)NULL);
     else if ((rest = after_prefix(text, "local["))) CHECK(clSetKernelArg(kernel, index, atol(rest), NULL));
     else if ((rest = after_prefix(text, "sampler["))) SET(kernel, index, make_sampler(rest));
-    else if (isalpha(*text)) SET(kernel, index, memory_named(text));
+    else if (isalpha(*text)) SET(kernel, index, object_named(text)->memory);
     else if (suffix == 'f') SET(kernel, index, (cl_float)atof(text));
     else if (suffix == 'L') SET(kernel, index, (cl_long)atoll(text));
     else SET(kernel, index, (cl_int)atoi(text));
@@ -221,12 +247,15 @@ static void run_case(const char *source) {
         if (same(directive, "options:")) options = strtok(NULL, "");
         if (same(directive, "buffer:")) add_buffer();
         if (same(directive, "image:")) add_image();
+        if (same(directive, "write:") || same(directive, "fill:") || same(directive, "map:") || same(directive, "copy:"))
+            transfer(directive);
         if (same(directive, "launch:")) {
             if (!program) program = build(source, options);
             launch(program);
         }
     }
-    for (size_t i = 0; i < object_count; i++) print_object(&objects[i]);
+    for (size_t i = 0; i < object_count; i++)
+        if (!objects[i].is_unset) print_object(&objects[i]);
 }
 
 int main(int count, char **arguments) {

@@ -9,6 +9,8 @@ pub struct Case {
     pub folder: PathBuf,
     pub file_name: String,
     pub needs: Vec<String>,
+    /// For `clsan run`.
+    pub flags: Vec<String>,
     pub launches: u64,
     pub findings: Vec<Pattern>,
     /// Lines that the host must print, such as `out = 0 1 2`.
@@ -21,6 +23,7 @@ impl Case {
             folder: path.parent().unwrap().into(),
             file_name: path.file_name().unwrap().to_str().unwrap().into(),
             needs: Vec::new(),
+            flags: Vec::new(),
             launches: 0,
             findings: Vec::new(),
             results: Vec::new(),
@@ -30,12 +33,16 @@ impl Case {
                 Some(("needs", features)) => {
                     case.needs.extend(features.split_whitespace().map(String::from));
                 }
+                Some(("flags", flags)) => {
+                    case.flags.extend(flags.split_whitespace().map(String::from))
+                }
                 Some(("launch", _)) => case.launches += 1,
                 Some(("expect", patterns)) => {
                     patterns.split(';').for_each(|pattern| case.expect(pattern, number));
                 }
                 Some(("result", result)) => case.results.push(spell_out_repeats(result)),
-                Some(("options" | "buffer" | "image", _)) | None => {}
+                Some(("options" | "buffer" | "image" | "write" | "fill" | "map" | "copy", _))
+                | None => {}
                 Some((name, _)) => panic!("{}:{number}: no directive `{name}`", path.display()),
             }
         }

@@ -63,6 +63,8 @@ pub struct Finding {
     pub related: Vec<Related>,
     pub stack: Vec<Frame>,
     pub hints: Vec<Hint>,
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -70,6 +72,7 @@ pub struct Related {
     pub file: String,
     pub line: usize,
     pub message: String,
+    pub work_item: Option<WorkItem>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -110,7 +113,7 @@ pub struct WorkItem {
 }
 
 /// What [`Finding::field`] knows.
-const FIELDS: [&str; 14] = [
+const FIELDS: [&str; 17] = [
     "severity",
     "at",
     "column",
@@ -125,6 +128,9 @@ const FIELDS: [&str; 14] = [
     "work-item",
     "local-id",
     "group",
+    "other",
+    "other-item",
+    "says",
 ];
 
 impl Finding {
@@ -139,6 +145,7 @@ impl Finding {
         let ids = |[x, y, z]: [u64; 3]| format!("{x},{y},{z}");
         Some(match name {
             "severity" => self.severity.clone(),
+            "at" if location.is_none() => "-".into(),
             "at" => format!("{}:{}", location?.file.rsplit('/').next()?, location?.line),
             "column" => location?.column.to_string(),
             "kernel" => self.kernel.clone()?,
@@ -152,6 +159,9 @@ impl Finding {
             "work-item" => ids(self.work_item.as_ref()?.global),
             "local-id" => ids(self.work_item.as_ref()?.local),
             "group" => ids(self.work_item.as_ref()?.group),
+            "other" => self.related.first()?.line.to_string(),
+            "other-item" => ids(self.related.first()?.work_item.as_ref()?.global),
+            "says" => format!("{} {}", self.message, self.notes.join(" ")).replace(' ', "_"),
             _ => panic!("`{name}` is not one of {FIELDS:?}"),
         })
     }
@@ -167,7 +177,8 @@ impl Finding {
 /// An expected finding: `KIND [SEVERITY] [FIELD=VALUE]...`, such as `out-of-bounds object=out`.
 ///
 /// The severity is `note` for `unchecked` and otherwise `error`, unless it is given. Fields that
-/// are left out may have any value.
+/// are left out may have any value. `other` is the line of the first related place, and `says` is a
+/// part of the message or of a note, with `_` for a space.
 pub struct Pattern {
     text: String,
     kind: String,
@@ -200,7 +211,11 @@ impl Pattern {
     fn matches(&self, finding: &Finding) -> bool {
         finding.kind == self.kind
             && finding.severity == self.severity
-            && self.fields.iter().all(|(name, value)| finding.field(name).as_ref() == Some(value))
+            && self.fields.iter().all(|(name, value)| {
+                finding.field(name).is_some_and(|own| {
+                    if name == "says" { own.contains(value) } else { own == *value }
+                })
+            })
     }
 }
 

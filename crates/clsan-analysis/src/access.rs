@@ -1,0 +1,125 @@
+//! The ways in which one expression touches memory, for the checks that keep a shadow of it.
+
+use clsan_lang::builtins::{CopyShape, Effect, Mode};
+use clsan_lang::{Callee, ExprId, ExprKind, Kind, Program, Space, Type};
+
+use crate::{Origin, Origins, places};
+
+/// No shadow cell stands for more bytes than this.
+const COARSEST_GRAIN: u64 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    Plain,
+    Atomic,
+    AsyncCopy,
+    /// Code that clsan cannot see into is given the pointer.
+    Unseen,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    /// The place just as the tree has it, or the call.
+    pub site: ExprId,
+    /// The place without its lanes, or the pointer that the call is given.
+    pub subject: ExprId,
+    pub mode: Mode,
+    pub manner: Manner,
+    pub space: Space,
+    /// A power of two that divides the address and the size of whatever is touched.
+    pub grain: u64,
+}
+
+impl Access {
+    pub fn origin(&self, program: &Program, origins: &Origins) -> Origin {
+        match program[self.subject].is_lvalue {
+            true => origins.of_any_place(program, self.subject),
+            false => origins.of_pointer(self.subject),
+        }
+    }
+
+    /// Whether another work-item may be able to reach the same memory.
+    pub fn may_be_shared(&self, program: &Program) -> bool {
+        let is_named = program[self.subject].is_lvalue
+            && places::named_variable(program, self.subject).is_some();
+        match self.space {
+            _ if self.manner == Manner::Unseen => false,
+            Space::Private => false,
+            // An argument may be the same buffer as one that is written.
+            Space::Constant | Space::Unqualified => !is_named,
+            Space::Global | Space::Local => true,
+        }
+    }
+}
+
+/// The bytes of a value that hold something: all but the last lane of a three-lane vector.
+pub fn used_size(program: &Program, ty: Type) -> Option<u64> {
+    match program.types.kind(ty) {
+        Kind::Vector(scalar, lanes) => Some(scalar.size() * u64::from(lanes)),
+        _ => program.types.size_of(ty),
+    }
+}
+
+fn grain(size: Option<u64>, alignment: u64) -> u64 {
+    1 << (size.unwrap_or(1) | alignment | COARSEST_GRAIN).trailing_zeros()
+}
+
+pub fn is_atomic_call(name: &str) -> bool {
+    name.starts_with("atom") && name != "atomic_init"
+}
+
+fn of_place(program: &Program, site: ExprId, mode: Mode) -> Access {
+    let subject = places::without_lanes(program, site);
+    let (ty, has_lanes) = (program[subject].ty, subject != program.without_parens(site));
+    let size = match program.types.shape(ty) {
+        Some((scalar, _)) if has_lanes => Some(scalar.size()),
+        _ => used_size(program, ty),
+    };
+    let grain = grain(size, places::required_alignment(program, subject));
+    Access { site, subject, mode, manner: Manner::Plain, space: ty.space, grain }
+}
+
+/// Visits what `expr` itself touches, apart from its operands.
+pub fn each_access(program: &Program, expr: ExprId, mut visit: impl FnMut(Access)) {
+    let (callee, arguments) = match program[expr].kind {
+        ExprKind::Load(place) => return visit(of_place(program, place, Mode::Read)),
+        ExprKind::Assign { op: None, target, .. } => {
+            return visit(of_place(program, target, Mode::Write));
+        }
+        ExprKind::Assign { target, .. } | ExprKind::Step { target, .. } => {
+            return visit(of_place(program, target, Mode::ReadWrite));
+        }
+        ExprKind::Call { callee, ref arguments } => (callee, &arguments[..]),
+        _ => return,
+    };
+    let mut through = |index: usize, mode, manner| {
+        let Some(&subject) = arguments.get(index) else { return };
+        if let Some(ty) = program.types.pointee(program[subject].ty) {
+            let grain = grain(program.types.size_of(ty), program.types.align_of(ty));
+            visit(Access { site: expr, subject, mode, manner, space: ty.space, grain });
+        }
+    };
+    let (name, effect) = match callee {
+        Callee::Builtin(name, builtin) => (program.name(name), builtin.effect),
+        Callee::Function(id) if program[id].definition.is_some() => return,
+        _ => return (0..arguments.len()).for_each(|at| through(at, Mode::Write, Manner::Unseen)),
+    };
+    let last = arguments.len().saturating_sub(1);
+    match effect {
+        Effect::VectorLoad(_) => through(last, Mode::Read, Manner::Plain),
+        Effect::VectorStore(_) | Effect::SecondResult => through(last, Mode::Write, Manner::Plain),
+        Effect::Touches(touches) => touches.iter().for_each(|touch| {
+            let is_atomic = touch.argument == Some(0) && is_atomic_call(name);
+            let manner = if is_atomic { Manner::Atomic } else { Manner::Plain };
+            through(touch.argument.unwrap_or(last), touch.mode, manner);
+        }),
+        Effect::AsyncCopy(shape) => {
+            let is_typed = matches!(shape, CopyShape::Dense | CopyShape::Strided);
+            through(0, Mode::Write, Manner::AsyncCopy);
+            through(if is_typed { 1 } else { 2 }, Mode::Read, Manner::AsyncCopy);
+        }
+        // A sub-group does these as one, so no single work-item is the writer.
+        Effect::SubGroupBlock(Mode::Write, _) => through(0, Mode::Write, Manner::Unseen),
+        _ => {}
+    }
+}

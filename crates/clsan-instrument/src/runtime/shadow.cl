@@ -1,0 +1,50 @@
+// How the bounds of an object lead to its shadows. They hold the shadow's address less the object's,
+// so that any part of the object finds its own.
+
+#define __CLSAN_SHIFT 7u
+#define __CLSAN_HAS_CELLS 8u
+#define __CLSAN_IS_LOCAL 16u
+#define __CLSAN_HAS_MARKS 32u
+#define __CLSAN_IS_PRIVATE 64u
+
+// A GPU pays for any call, but inlining these at many sites takes its compiler minutes.
+#if __OPENCL_C_VERSION__ >= 120 && __CLSAN_MANY_SITES
+#define __CLSAN_SHADOW static __attribute__((noinline))
+#define __CLSAN_MARKING __CLSAN_SHADOW
+#else
+#define __CLSAN_MARKING __CLSAN_HOT
+#define __CLSAN_SHADOW __CLSAN_COLD
+#endif
+
+__CLSAN_HOT ulong __clsan_group_rank(void) {
+    return ((ulong)get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
+}
+
+// The group's part of a shadow of local memory, or zero if only earlier groups have one.
+__CLSAN_HOT __clsan_size __clsan_slice(__global void *shadow, ulong start, ulong size, ulong groups, uint check,
+                                       __clsan_state *state) {
+    bool fits = __clsan_group_rank() < groups;
+    __clsan_note_if(!fits, check, groups, state);
+    return fits ? (size_t)shadow + start + __clsan_group_rank() * size : 0;
+}
+
+// `word` holds the offset of the first cell, above the flags and the grain's logarithm.
+__CLSAN_HOT __clsan_bounds __clsan_with_cells(__clsan_bounds bounds, __clsan_size cells, ulong word) {
+    bounds.tracks |= cells ? word & 0xff : 0;
+    bounds.cells = cells + (word >> 8) - (bounds.base >> (word & __CLSAN_SHIFT)) * 8;
+    return bounds;
+}
+
+// The table gives each allocation's place among the others.
+__CLSAN_HOT __clsan_bounds __clsan_with_allocation_cells(__clsan_bounds bounds, const __clsan_state *state) {
+    if (!(bounds.object & __CLSAN_ALLOCATION)) return bounds;
+    ulong word = state->allocation_cells, before = state->allocations[3 + 3 * (bounds.object & ~__CLSAN_FLAGS)] >> 32;
+    return __clsan_with_cells(bounds, state->cells, word + ((before * __CLSAN_ALLOCATION_UNIT >> (word & __CLSAN_SHIFT)) * 8 << 8));
+}
+
+// The marks of an aligned word are aligned too, so they may start up to three bytes late.
+__CLSAN_HOT __clsan_bounds __clsan_with_marks(__clsan_bounds bounds, __clsan_size marks, ulong offset, uint space) {
+    bounds.tracks |= space == __CLSAN_IS_PRIVATE || marks ? __CLSAN_HAS_MARKS | space : 0;
+    bounds.marks = marks + offset - (bounds.base & ~(__clsan_size)3);
+    return bounds;
+}

@@ -1,0 +1,101 @@
+//! Passes each access on to what the race and the uninit checks need proved.
+
+use clsan_analysis::{Manner, Site, used_size};
+use clsan_lang::builtins::Mode;
+use clsan_lang::{ExprId, Space};
+
+use super::Machine;
+use super::place::Place;
+use crate::numbers::{Form, Interval};
+use crate::races::Touch;
+use crate::value::{Object, Pointer};
+
+/// More bytes than any object has.
+const ALL_BYTES: i128 = 1 << 64;
+
+impl Machine<'_> {
+    /// A load, a store or an update.
+    pub(super) fn track_place(&mut self, site: ExprId, place: &Place, mode: Mode) {
+        if self.prover.tracked == Default::default() {
+            return;
+        }
+        let (Some(lanes), Some((scalar, count))) =
+            (&place.lanes, self.program.types.shape(place.ty))
+        else {
+            let bytes = used_size(self.program, place.ty).map(|size| i128::from(size).into());
+            return self.track(site, place, bytes, mode, Manner::Plain);
+        };
+        let size = i128::from(scalar.size());
+        for &lane in lanes.iter().filter(|&&lane| lane < count) {
+            let mut pointer = place.pointer.clone();
+            pointer
+                .iter_mut()
+                .for_each(|pointer| pointer.offset.constant += i128::from(lane) * size);
+            let one = Place { pointer, lanes: None, ..*place };
+            self.track(site, &one, Some(size.into()), mode, Manner::Plain);
+        }
+    }
+
+    /// `bytes` is `None` if their number is not known.
+    pub(super) fn track(
+        &mut self,
+        site: ExprId,
+        place: &Place,
+        bytes: Option<Form>,
+        mode: Mode,
+        manner: Manner,
+    ) {
+        let tracked = self.prover.tracked;
+        if tracked == Default::default() || !self.is_reachable() {
+            return;
+        }
+        // The twin lets a lost pointer overflow into any object that it could have come from.
+        let pointer =
+            place.pointer.as_ref().filter(|_| !(place.doubt.is_some() && self.has_lost_pointers));
+        let range = bytes.map_or(Interval::new(0, ALL_BYTES), |bytes| self.numbers.range(&bytes));
+        let most = range.high.min(ALL_BYTES);
+        match pointer {
+            _ if !tracked.unset => {}
+            Some(pointer) => {
+                self.touch_contents(pointer, most, range.low == most && place.doubt.is_none(), mode)
+            }
+            None => self.doubt_all_contents(),
+        }
+        if tracked.races && self.coverage.is_none() && self.prover.has(Site::Race(site)) {
+            let touch = |this: &Self, object, space, offset| Touch {
+                site,
+                object,
+                space,
+                offset,
+                bytes: most,
+                mode,
+                manner,
+                phases: this.phases.of(space).clone(),
+                facts: this.numbers.facts.clone(),
+            };
+            self.touches.truncate(self.log.touches);
+            match pointer {
+                None => self.touches.push(touch(self, None, place.ty.space, None)),
+                Some(Pointer { objects, offset, .. }) => {
+                    // An offset that may be far outside may also wrap round to anywhere.
+                    let is_sane = place.doubt.is_none()
+                        || self.numbers.is_within(offset, Interval::new(-1 << 31, 1 << 31));
+                    for &object in objects {
+                        let space = self.space_of(&object);
+                        if matches!(object, Object::Argument(_))
+                            || matches!(space, Space::Local | Space::Global)
+                        {
+                            self.touches.push(touch(
+                                self,
+                                Some(object),
+                                space,
+                                is_sane.then(|| offset.clone()),
+                            ));
+                        }
+                    }
+                }
+            }
+            self.log.touches = self.touches.len();
+        }
+    }
+}

@@ -1,0 +1,13 @@
+// flags: --checks uninit --shadow-limit 100
+// buffer: out int[64]
+// buffer: fresh int[128] unset
+// launch: reads(out, fresh)
+// launch: slices(out) global=64 local=4
+kernel void reads(global int *out, global const int *fresh) { // expect: unchecked at=- says=no_longer_checked
+    *out = *fresh & 0;
+}
+
+kernel void slices(global int *out) { // expect: unchecked says=all_but_the_first_5_work-groups
+    local int tile[4];
+    out[get_global_id(0)] = tile[get_local_id(0)] + 1; // expect: uninitialized count=20
+}
