@@ -41,13 +41,17 @@ impl Emitter<'_> {
         let (helper, checks) = self.copying_function(call, [to, from], size, alignment);
         let allowed = format!(
             "{helper}({}, {}, (__clsan_block){{{block}}}, (__clsan_side){{{to_side}}}, (__clsan_side){{{from_side}}}, {}, {checks}, __clsan_local_rank(), __clsan_group_size(), __clsan)",
-            texts[0],
-            texts[source],
+            self.blurred(&texts[0], to),
+            self.blurred(&texts[source], from),
             bounds.join(", "),
         );
-        texts[count] = format!("{allowed} ? {} : 0", texts[count]);
+        texts[count] = format!("__clsan_count({allowed}, {}, __clsan)", texts[count]);
         texts.push(self.value(event));
         Some(sequence(steps, format!("{}({})", call.name, texts.join(", "))))
+    }
+
+    fn blurred(&self, text: &str, pointer: ExprId) -> String {
+        format!("({}uchar *){text} + __CLSAN_BLUR(__clsan)", self.pointee_space(pointer).prefix())
     }
 
     /// Returns its name, and the first checks of the destination and the source.

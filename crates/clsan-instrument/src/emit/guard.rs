@@ -55,10 +55,13 @@ impl Guard {
             .settle
             .as_ref()
             .map(|settle| format!("    bounds = {settle}(at, {size}, bounds, state);\n"));
+        let is_watched = self.watch.race.is_some() || self.watch.has_marks;
+        let may_be_local = matches!(self.space, Space::Local | Space::Unqualified);
+        let blur = if is_watched && may_be_local { " + __CLSAN_BLUR(state)" } else { "" };
         let (step, index) =
             if self.index.is_some() { ("    p += index;\n", "index, ") } else { ("", "") };
         format!(
-            "{step}    size_t at = __clsan_at_{}(p);\n{}    if ({}({index}at, {size}, bounds, check, state))",
+            "{step}    size_t at = __clsan_at_{}(p){blur};\n{}    if ({}({index}at, {size}, bounds, check, state))",
             self.space.name(),
             settle.unwrap_or_default(),
             self.admit,

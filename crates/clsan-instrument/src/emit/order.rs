@@ -1,7 +1,7 @@
 //! Tells the race check what orders a work-item's accesses: barriers, atomics, and waits for copies.
 
 use clsan_analysis::sharing::is_sub_group_barrier;
-use clsan_analysis::{Gathering, Manner, Reach, places};
+use clsan_analysis::{Access, Gathering, Manner, Reach, places};
 use clsan_lang::builtins::Mode;
 use clsan_lang::{ExprId, ExprKind, Kind, Program};
 use rustc_hash::FxHashMap;
@@ -107,7 +107,13 @@ impl Emitter<'_> {
                     }
                 }
             }
-            Some(Gathering::Wait) if self.tracks_copies() => {
+            // PoCL 3.1 does not hold anyone up there, and the shadows of a copy are the whole group's work.
+            Some(Gathering::Wait) if !self.tracks_copies() => {
+                let is_copy = |access: &Access| access.manner == Manner::AsyncCopy;
+                steps.extend(meeting.filter(|_| tracking.unset.accesses.values().any(is_copy)));
+            }
+            Some(Gathering::Wait) => {
+                steps.extend(meeting);
                 let count = self.evaluated_once(arguments[0], "int", &mut steps);
                 let list = self.evaluated_pointer(arguments[1], &mut steps);
                 let (value, bounds) = (list.value.clone(), Some(list.bounds));

@@ -9,6 +9,12 @@ typedef struct {
     size_t start, line_pitch, plane_pitch;
 } __clsan_side;
 
+// What the driver is asked to copy. PoCL 3.1 puts a barrier in its own copying loop, which only one
+// work-item runs, if it finds that the count there can have but one value.
+__CLSAN_HOT size_t __clsan_count(bool is_allowed, size_t count, const __clsan_state *state) {
+    return is_allowed * count + (__CLSAN_ON_CPU ? __clsan_local_rank() & state->zero : 0);
+}
+
 // Saturates far beyond any object, and early enough that a few such terms can be added.
 __CLSAN_HOT size_t __clsan_times(size_t first, size_t second) {
     size_t limit = ~(size_t)0 >> 3;

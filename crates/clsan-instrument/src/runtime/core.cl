@@ -31,6 +31,10 @@
 #define __CLSAN_NULL(type) ((type)0)
 #endif
 
+// PoCL 3.1 moves a `__local` variable, but not its address if that has been folded into a function
+// that is really called. Adding this keeps it from being folded.
+#define __CLSAN_BLUR(state) (__CLSAN_ON_CPU && __CLSAN_TRACKS ? (state)->zero : 0)
+
 // The object that a pointer came from. For an image only `object` counts; for a sampler, `base`
 // holds its bits.
 typedef struct {
