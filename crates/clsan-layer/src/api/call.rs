@@ -70,6 +70,16 @@ pub struct Given {
     pub item: Option<usize>,
 }
 
+/// Of an image that is to be created.
+pub struct ImageShape {
+    /// A `cl_mem_object_type`.
+    pub form: u32,
+    /// The width, the height, and the depth or number of layers; 1 where the type has none.
+    pub sizes: [u64; 3],
+    /// Of rows and of slices; 0 if they follow from the sizes.
+    pub pitches: [u64; 2],
+}
+
 pub fn handle_from(word: u64) -> Handle {
     // SAFETY: these are keys. One reaches the driver only once it has been vetted.
     unsafe { Handle::new(std::ptr::with_exposed_provenance(word as usize)) }
@@ -161,6 +171,31 @@ impl<'a> Call<'a> {
                 Role::ImageDescription => visit(self.image_source()?, Kind::Memory, None),
                 _ => None,
             }
+        })
+    }
+
+    pub fn image_shape(&self) -> Option<ImageShape> {
+        let Some(index) = self.position(Role::ImageDescription) else {
+            let depth = self.get("image_depth");
+            return Some(ImageShape {
+                form: depth.map_or(cl::CL_MEM_OBJECT_IMAGE2D, |_| cl::CL_MEM_OBJECT_IMAGE3D),
+                sizes: [self.get("image_width")?, self.get("image_height")?, depth.unwrap_or(1)],
+                pitches: ["image_row_pitch", "image_slice_pitch"]
+                    .map(|it| self.get(it).unwrap_or(0)),
+            });
+        };
+        let it: cl::cl_image_desc = self.items(index, 1).next()?;
+        let [height, depth] = match it.image_type {
+            cl::CL_MEM_OBJECT_IMAGE1D_ARRAY => [1, it.image_array_size],
+            cl::CL_MEM_OBJECT_IMAGE2D => [it.image_height, 1],
+            cl::CL_MEM_OBJECT_IMAGE2D_ARRAY => [it.image_height, it.image_array_size],
+            cl::CL_MEM_OBJECT_IMAGE3D => [it.image_height, it.image_depth],
+            _ => [1, 1],
+        };
+        Some(ImageShape {
+            form: it.image_type,
+            sizes: [it.image_width, height, depth].map(|size| size as u64),
+            pitches: [it.image_row_pitch, it.image_slice_pitch].map(|pitch| pitch as u64),
         })
     }
 

@@ -70,16 +70,25 @@ fn is_mapped(start: u64, length: u64) -> bool {
     }
 }
 
+fn is_readable(address: u64) -> bool {
+    let mut byte = 0u8;
+    let [to, from] = [(&raw mut byte).cast(), std::ptr::without_provenance_mut(address as usize)]
+        .map(|start| libc::iovec { iov_base: start, iov_len: 1 });
+    // SAFETY: the system checks `from`, and `to` is the byte above.
+    let copied = unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) };
+    // That is quicker than a pipe, but sandboxes forbid it, and it fails on a device's memory.
+    copied == 1 || !matches!(read(address, 1), Err(Failure::Unreadable))
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Demand {
     Mapped,
-    /// Also readable at both ends, which takes several more system calls.
+    /// Also readable at both ends, which takes two more system calls.
     Readable,
 }
 
 /// How many bytes from `start` on are usable, if that is fewer than `length`.
 pub fn shortfall(start: u64, length: u64, demand: Demand) -> Option<u64> {
-    let is_readable = |address| !matches!(read(address, 1), Err(Failure::Unreadable));
     let is_usable = |length: u64| {
         length == 0
             || is_mapped(start, length)

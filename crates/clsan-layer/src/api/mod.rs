@@ -7,6 +7,7 @@ mod call;
 mod exit;
 mod handles;
 mod host_memory;
+mod host_range;
 mod launch;
 mod lifetimes;
 mod mappings;
@@ -19,17 +20,14 @@ mod signature;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use clsan_report::{Finding, Severity};
 use opencl_sys as cl;
 
 pub use self::arguments::forget_argument;
 pub use self::call::{Action, Call, Function, Role};
 pub use self::exit::report_at_exit;
-use self::host_memory::Demand;
 pub use self::objects::Kind;
 use self::objects::Object;
 use self::report::Verdict;
-use crate::memory::ALLOCATIONS;
 use crate::{entry, session};
 
 /// Returns what the application gets. `forward` makes the call.
@@ -85,46 +83,9 @@ fn vet(call: &Call) -> Result<Option<Arc<Object>>, Verdict> {
         (Action::Launch, Some(kernel)) => launch::vet(call, kernel)?,
         (Action::Release, Some(object)) => lifetimes::release(object),
         (Action::Free, _) => lifetimes::free(call)?,
-        (Action::Make(Kind::Memory) | Action::Transfer, _) => vet_host_range(call)?,
+        (Action::Make(Kind::Memory) | Action::Transfer, _) => host_range::vet(call)?,
         (Action::Do | Action::Make(_), _) => handles::expect_callbacks(call),
         _ => {}
     }
     Ok(subject)
-}
-
-/// The host memory that a buffer is made of, or that a transfer goes through.
-fn vet_host_range(call: &Call) -> Result<(), Verdict> {
-    let Some(size) = call.get("size").filter(|_| session::settings().checks_api) else {
-        return Ok(());
-    };
-    let takes_host = |flags: u64| flags & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR) != 0;
-    let (name, demand, status) = match call.get("flags") {
-        // Some drivers protect their shared memory, and move it when it is touched.
-        Some(flags) if takes_host(flags) => {
-            let demand =
-                if handles::may_be_unseen(Kind::Svm) { Demand::Mapped } else { Demand::Readable };
-            ("host_ptr", demand, cl::CL_INVALID_HOST_PTR)
-        }
-        // A system call would add too much to a small transfer.
-        None if size > host_memory::PAGE => ("ptr", Demand::Mapped, cl::CL_INVALID_VALUE),
-        _ => return Ok(()),
-    };
-    let Some(start @ 1..) = call.get(name) else { return Ok(()) };
-    let Some(usable) = host_memory::shortfall(start, size, demand) else { return Ok(()) };
-    let is_svm = ALLOCATIONS.lock().binding(start) != clsan_instrument::Binding::UnknownPointer;
-    if is_svm || entry::as_clsan(|| refusal::is_too_large(call)) {
-        return Ok(());
-    }
-    let message = format!(
-        "`{}`: `size` is {size} bytes, but {} at `{name}` ({start:#x})",
-        call.function.name,
-        if usable == 0 {
-            "no memory is mapped".into()
-        } else {
-            format!("only {usable} are mapped")
-        },
-    );
-    let help = "the size must be that of the host's array, which must not have been freed";
-    let finding = Finding::new(clsan_report::Kind::ApiError, Severity::Error, message);
-    Err(Verdict::refuse(Finding { help: Some(help.into()), ..finding }, status))
 }

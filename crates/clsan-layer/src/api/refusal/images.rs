@@ -4,7 +4,7 @@ use clsan_cl::{Handle, Query};
 use opencl_sys as cl;
 
 use super::{devices, extent};
-use crate::api::call::{Call, Role};
+use crate::api::call::{Call, ImageShape};
 use crate::api::host_memory;
 
 pub fn cause(call: &Call, status: cl::cl_int) -> Option<String> {
@@ -30,21 +30,8 @@ fn format(call: &Call) -> Option<String> {
     ))
 }
 
-fn size(call: &Call) -> Option<String> {
-    let (form, sizes) = match call.position(Role::ImageDescription) {
-        Some(index) => {
-            let it: cl::cl_image_desc = call.items(index, 1).next()?;
-            (
-                it.image_type,
-                [it.image_width, it.image_height, it.image_depth].map(|size| size as u64),
-            )
-        }
-        None => {
-            let depth = call.get("image_depth");
-            let form = depth.map_or(cl::CL_MEM_OBJECT_IMAGE2D, |_| cl::CL_MEM_OBJECT_IMAGE3D);
-            (form, [call.get("image_width")?, call.get("image_height")?, depth.unwrap_or(1)])
-        }
-    };
+pub fn size(call: &Call) -> Option<String> {
+    let ImageShape { form, sizes, .. } = call.image_shape()?;
     let limits: &[_] = match form {
         cl::CL_MEM_OBJECT_IMAGE1D_BUFFER => &[cl::CL_DEVICE_IMAGE_MAX_BUFFER_SIZE],
         cl::CL_MEM_OBJECT_IMAGE1D | cl::CL_MEM_OBJECT_IMAGE1D_ARRAY => {

@@ -54,7 +54,7 @@ pub fn cause(call: &Call, status: cl::cl_int) -> Option<String> {
 
 /// Whether the driver will refuse the call for its size, before it touches the host's memory.
 pub fn is_too_large(call: &Call) -> bool {
-    range(call).or_else(|| beyond_largest(call)).is_some()
+    range(call).or_else(|| beyond_largest(call)).or_else(|| super::images::size(call)).is_some()
 }
 
 fn storage(call: &Call, parameter: &str) -> Option<Storage> {
