@@ -78,7 +78,8 @@ impl Stacks {
         finding
     }
 
-    /// Leaves out what is the same in every program: callers of `main`, and Python's bindings.
+    /// Leaves out what is the same in every program: what starts it and its threads, and Python's
+    /// bindings.
     pub fn places(&mut self, frames: &[RawFrame]) -> Vec<Place> {
         let is_python = matches!(frames.last(), Some(RawFrame::Python(_)));
         let mut places = Vec::new();
@@ -87,6 +88,7 @@ impl Stacks {
                 RawFrame::Python(frame) => places.push(Place { frame: frame.clone(), column: 0 }),
                 RawFrame::Native { module, .. }
                     if is_python && is_library(&module.to_string_lossy()) => {}
+                RawFrame::Native { module, .. } if module.ends_with("libc.so.6") => break,
                 RawFrame::Native { module, address } => {
                     let found = self.symbols.places(module, *address).into_iter();
                     places.extend(found.filter(|place| !is_python || place.frame.line.is_some()));
