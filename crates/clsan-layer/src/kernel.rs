@@ -10,6 +10,7 @@ use parking_lot::ReentrantMutex;
 use crate::arguments::{Argument, KernelSettings};
 use crate::build::{BuiltTwin, Program};
 use crate::launch::{Circumstances, Placement, Queue};
+use crate::occasion::Occasion;
 use crate::registry::Registry;
 
 pub static KERNELS: Registry<Kernel> = Registry::new();
@@ -55,13 +56,15 @@ pub struct TwinKernel {
     pub log: Option<u64>,
     /// The table of SVM allocations that it was last given.
     pub allocations: Option<(Arc<[Allocation]>, Owned)>,
+    /// That of its last launch.
+    pub occasion: Option<Arc<Occasion>>,
 }
 
 impl TwinKernel {
     pub fn new(api: Api, twin: Arc<BuiltTwin>, entry: usize) -> Result<Self> {
         let kernel = api.create_kernel(twin.program.handle(), &twin.twin.entries[entry].name)?;
         let (version, exec_info, fits, log, allocations) = Default::default();
-        Ok(Self { kernel, twin, entry, version, exec_info, fits, log, allocations })
+        Ok(Self { kernel, twin, entry, version, exec_info, fits, log, allocations, occasion: None })
     }
 
     /// A list of SVM pointers cannot be set to nothing, so only a new kernel gets rid of it.

@@ -70,6 +70,17 @@ pub fn forget_argument(kernel: Handle, index: usize) {
     }
 }
 
+/// The same `Arc` until another object is set.
+pub fn creations_of_arguments(kernel: Handle) -> Option<Creations> {
+    let kernel = objects::find(kernel)?;
+    let (slots, creations) = &mut *kernel.arguments.as_ref()?.slots.lock();
+    let created = |slot: &Slot| match slot {
+        Slot::Object(object) => object.created().cloned(),
+        _ => None,
+    };
+    Some(creations.get_or_insert_with(|| slots.iter().map(created).collect()).clone())
+}
+
 /// What is wrong with an argument that does the driver no harm.
 enum Misfit {
     Size(u64),

@@ -17,6 +17,10 @@ fn stack_for(kind: Kind) -> Option<Stack> {
     (kind != Kind::Event || session::settings().checks_leaks).then(Stack::here)
 }
 
+pub fn creation_of_allocation(base: u64) -> Option<Stack> {
+    objects::find(handle_from(base)).filter(|object| object.kind == Kind::Svm)?.created().cloned()
+}
+
 /// Call it before the driver, which may give the handle to another thread at once.
 pub fn release(object: &Object) {
     let is_last = OBJECTS.lock().release(object);

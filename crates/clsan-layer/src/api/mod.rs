@@ -22,9 +22,10 @@ use std::sync::Arc;
 
 use opencl_sys as cl;
 
-pub use self::arguments::forget_argument;
+pub use self::arguments::{Creations, creations_of_arguments, forget_argument};
 pub use self::call::{Action, Call, Function, Role};
 pub use self::exit::report_at_exit;
+pub use self::lifetimes::creation_of_allocation;
 pub use self::objects::Kind;
 use self::objects::Object;
 use self::report::Verdict;

@@ -34,7 +34,7 @@ fn follows_from((effect, shown): &(Scene, Finding), (cause, told): &(Scene, Find
     }
 }
 
-pub fn without_consequences(mut all: Vec<(Scene, Finding)>) -> Vec<Finding> {
+pub fn without_consequences(mut all: Vec<(Scene, Finding)>) -> Vec<(Scene, Finding)> {
     // The likeliest causes come first, and among races those that name the most.
     let order = |(_, finding): &(Scene, Finding)| {
         let unnamed = !finding.related.iter().any(|related| related.work_item.is_some());
@@ -53,5 +53,5 @@ pub fn without_consequences(mut all: Vec<(Scene, Finding)>) -> Vec<Finding> {
             kept.push(next);
         }
     }
-    kept.into_iter().map(|(_, finding)| finding).collect()
+    kept
 }

@@ -12,6 +12,7 @@ use clsan_report::{Access, Finding, Kind, Mode, Related, Severity, WorkItem};
 
 use crate::build::BuiltTwin;
 use crate::launch::Record;
+use crate::occasion;
 use crate::session::{settings, unchecked};
 
 /// The object that an access was held against, in one launch.
@@ -116,9 +117,11 @@ pub fn findings(built: &BuiltTwin, records: &[Record], faults: &[Fault]) -> Vec<
     let scenes = faults
         .iter()
         .filter_map(|fault| Scene::new(built, records.get(fault.launch as usize)?, fault));
-    causes::without_consequences(
-        scenes.filter_map(|scene| scene.finding().map(|finding| (scene, finding))).collect(),
-    )
+    let all = scenes.filter_map(|scene| scene.finding().map(|finding| (scene, finding)));
+    let with_host = |(Scene { record, fault, subject, .. }, finding)| {
+        occasion::add_to(finding, built, record, fault, subject.and_then(|it| it.argument))
+    };
+    causes::without_consequences(all.collect()).into_iter().map(with_host).collect()
 }
 
 impl<'a> Scene<'a> {
@@ -208,7 +211,7 @@ impl<'a> Scene<'a> {
             _ => bad_access(check, subject, fault.detail),
         };
         if let Some(Subject { title, argument, declared, space, .. }) = subject {
-            finding.notes.extend(argument.map(|index| format!("{title} is argument {index}")));
+            finding.history.subject = argument.map(|index| format!("{title} is argument {index}"));
             let message = format!("{title} is declared here, in {} memory", space.name());
             // Whatever is related to a race may be taken for its other access.
             let declared = declared.filter(|_| finding.kind != Kind::DataRace);

@@ -13,6 +13,7 @@ use opencl_sys as cl;
 use super::alarm::Log;
 use crate::build::BuiltTwin;
 use crate::explain;
+use crate::occasion::Occasion;
 use crate::session::{self, unchecked};
 use crate::shadow::Lease;
 
@@ -29,6 +30,7 @@ pub struct Record {
     /// `None` if drivers read it in different ways.
     pub range: Option<NdRange>,
     pub leases: Vec<Lease>,
+    pub occasion: Arc<Occasion>,
 }
 
 pub struct Batch {

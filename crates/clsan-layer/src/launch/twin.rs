@@ -14,6 +14,7 @@ use crate::arguments::KernelSettings;
 use crate::build::{Build, BuiltTwin, Checked, Target, TwinKey};
 use crate::kernel::TwinKernel;
 use crate::memory::{ALLOCATIONS, Extent};
+use crate::occasion::Occasion;
 use crate::session::{self, unchecked};
 use crate::shadow::{self, Preparation, room};
 use clsan_report::stats::Effort;
@@ -215,6 +216,8 @@ impl Substitution<'_> {
         let mut words =
             entry.describe(twin.options, index, self.settings.is_open_world(), bindings);
         words.extend(&shadows.words);
+        let occasion =
+            Occasion::update(&mut substitute.occasion, self.launch.kernel, self.settings, index);
         let mut enqueue = || {
             let in_buffer = twin.options.has_description_buffer;
             let description = in_buffer.then(|| api.create_buffer(context, &words)).transpose()?;
@@ -233,7 +236,8 @@ impl Substitution<'_> {
         let launched = event.ok().map(|event| {
             let (entry, bindings) = (substitute.entry, bindings.clone());
             let leases = std::mem::take(&mut shadows.leases);
-            (Record { number: count_launch(), entry, bindings, allocations, range, leases }, event)
+            let number = count_launch();
+            (Record { number, entry, bindings, allocations, range, leases, occasion }, event)
         });
         self.queue.end_turn(turn, launched);
         status?;

@@ -69,6 +69,11 @@ impl Stack {
         Self(Arc::new(Frames { inner, outer }))
     }
 
+    /// Quicker than `==`, and may miss equal stacks.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// The innermost is first.
     pub fn frames(&self) -> Vec<RawFrame> {
         let mut frames = self.0.inner.as_ref().map(Self::frames).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use clsan_report::trace::{History, RawFrame, Step};
-use clsan_report::{Finding, Frame, Location, Related, Snippet};
+use clsan_report::{Finding, Frame, Kind, Location, Related, Snippet};
 
 use super::symbols::{Place, Symbols};
 
@@ -67,6 +67,8 @@ impl Stacks {
             match step {
                 Step::Called(_) => (finding.stack, finding.location) = (stack.collect(), location),
                 Step::Launched => finding.stack = stack.collect(),
+                // Whatever is related to a race may be taken for its other access.
+                _ if finding.kind == Kind::DataRace => {}
                 _ => finding
                     .related
                     .extend(location.map(|at| Related::new(at, format!("{noun} {verb} here")))),

@@ -16,9 +16,13 @@ pub struct Host {
 impl Host {
     /// Compiles `hosts/NAME.c`. clsan's cache starts empty, and lasts as long as the host.
     pub fn new(name: &str) -> Self {
+        Self::compiled_with(name, &[])
+    }
+
+    pub fn compiled_with(name: &str, flags: &[&str]) -> Self {
         let sandbox = Sandbox::new();
         let program = sandbox.path().join(name);
-        tools::compile_c(&source(name), &program, &["-lOpenCL"]);
+        tools::compile_c(&source(name), &program, &[flags, &["-lOpenCL"]].concat());
         Self { sandbox, program, options: &[] }
     }
 

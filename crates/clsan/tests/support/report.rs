@@ -113,7 +113,7 @@ pub struct WorkItem {
 }
 
 /// What [`Finding::field`] knows.
-const FIELDS: [&str; 17] = [
+const FIELDS: [&str; 18] = [
     "severity",
     "at",
     "column",
@@ -128,6 +128,7 @@ const FIELDS: [&str; 17] = [
     "work-item",
     "local-id",
     "group",
+    "hint",
     "other",
     "other-item",
     "says",
@@ -162,6 +163,7 @@ impl Finding {
             "other" => self.related.first()?.line.to_string(),
             "other-item" => ids(self.related.first()?.work_item.as_ref()?.global),
             "says" => format!("{} {}", self.message, self.notes.join(" ")).replace(' ', "_"),
+            "hint" => self.hints.first().map_or("none", |hint| &hint.id).into(),
             _ => panic!("`{name}` is not one of {FIELDS:?}"),
         })
     }

@@ -1,0 +1,84 @@
+//! `off-by-one`: the site reaches one element too far, at either end, and no further.
+
+use clsan_lang::{BinaryOp, ExprId, ExprKind, StmtKind};
+use clsan_prove::Group;
+use clsan_report::Hint;
+
+use super::{Stray, hint};
+
+pub fn guess(stray: &Stray) -> Option<Hint> {
+    let (name, length) = (&stray.name, stray.length());
+    let message = if stray.index() == -1 && is_just_before(stray) {
+        format!(
+            "the index goes down to -1, one before the first element of {name}. Look for a `- 1` that the first round or work-item needs to skip"
+        )
+    } else if length > 0
+        && stray.size.is_multiple_of(stray.each)
+        && stray.index() == length as i64
+        && is_just_behind(stray)
+    {
+        format!(
+            "the index goes up to {length}, and the last element of {name} is {}. Look for `<=` in place of `<`, or a `+ 1` too many",
+            length - 1
+        )
+    } else {
+        return None;
+    };
+    Some(hint("off-by-one", message))
+}
+
+fn is_just_before(stray: &Stray) -> bool {
+    let program = stray.site.program;
+    let subtracts_one = |&expr: &ExprId| matches!(program[expr].kind, ExprKind::Binary(BinaryOp::Subtract, _, one) if program.constant(one) == Some(1));
+    // The prover can move only the start of an argument.
+    stray.trial.starts_within(stray.each)
+        || !stray.is_from_host
+            && stray.fault.work_item.local == [0; 3]
+            && stray.site.sources.iter().any(subtracts_one)
+}
+
+fn is_just_behind(stray: &Stray) -> bool {
+    stray.trial.fits(stray.size + stray.each).unwrap_or_else(|| {
+        let local = stray.fault.work_item.local;
+        let is_last = matches!(stray.trial.range().group, Group::Given(sizes) if sizes[0] > 1 && sizes == local.map(|id| id + 1));
+        stray.site.runs_once() && (stray.fault.count == 1 || is_last)
+            || stray.site.surroundings().any(|statement| includes_the_length(stray, statement))
+    })
+}
+
+/// Whether a loop or a condition lets the index be the length itself, and no more.
+fn includes_the_length(stray: &Stray, statement: &StmtKind) -> bool {
+    let (site, program) = (stray.site, stray.site.program);
+    let variable = |mut expr: ExprId| {
+        while let ExprKind::Convert { operand, .. } = program[expr].kind {
+            expr = operand;
+        }
+        program.variable_of(expr)
+    };
+    let is_length = |expr: ExprId| {
+        let parameter = site.parameters().iter().position(|&it| Some(it) == variable(expr));
+        let mut given = stray.trial.integers.iter().filter(|it| Some(it.parameter) == parameter);
+        program.constant(expr) == Some(stray.length().into())
+            || given.any(|it| it.value == stray.length())
+    };
+    let (start, condition) = match *statement {
+        StmtKind::If { condition, .. } => (None, Some(condition)),
+        StmtKind::Loop(ref parts) => (parts.start, parts.condition),
+        _ => return false,
+    };
+    let counts_down_from_it = start.is_some_and(|start| {
+        matches!(&program[start].kind, StmtKind::Declaration(counters)
+            if counters.iter().any(|&it| site.depends_on(it) && program[it].initializer.is_some_and(is_length)))
+    });
+    let mut tests = condition.into_iter().flat_map(|condition| program.exprs_in(condition));
+    tests.any(|test| match program[test].kind {
+        ExprKind::Binary(BinaryOp::LessEqual, index, bound)
+        | ExprKind::Binary(BinaryOp::GreaterEqual, bound, index)
+            if is_length(bound) =>
+        {
+            variable(index).is_some_and(|index| site.depends_on(index))
+        }
+        ExprKind::Binary(BinaryOp::Greater | BinaryOp::GreaterEqual, ..) => counts_down_from_it,
+        _ => false,
+    })
+}
