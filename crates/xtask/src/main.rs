@@ -52,7 +52,7 @@ fn repository() -> Result<PathBuf> {
 fn example(shell: &Shell) -> Result<()> {
     packages::install(shell, packages::missing_for_example(shell))?;
     shell.create_dir("target/example")?;
-    cmd!(shell, "cc examples/squares.c -o target/example/squares -lOpenCL").run()?;
+    cmd!(shell, "cc -g examples/squares.c -o target/example/squares -lOpenCL").run()?;
     cmd!(shell, "cargo build --locked --package clsan").run()?;
 
     let _in_examples = shell.push_dir("examples");

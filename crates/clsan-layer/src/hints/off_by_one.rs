@@ -1,6 +1,6 @@
 //! `off-by-one`: the site reaches one element too far, at either end, and no further.
 
-use clsan_lang::{BinaryOp, ExprId, ExprKind, StmtKind};
+use clsan_lang::{BinaryOp, Callee, ExprId, ExprKind, Program, StmtKind, VariableId};
 use clsan_prove::Group;
 use clsan_report::Hint;
 
@@ -18,7 +18,7 @@ pub fn guess(stray: &Stray) -> Option<Hint> {
         && is_just_behind(stray)
     {
         format!(
-            "the index goes up to {length}, and the last element of {name} is {}. Look for `<=` in place of `<`, or a `+ 1` too many",
+            "the index goes up to {length}, and the last element of {name} is {}. Look for `<=` in place of `<`, a `+ 1` too many, or a clamp to the length",
             length - 1
         )
     } else {
@@ -42,25 +42,43 @@ fn is_just_behind(stray: &Stray) -> bool {
         let local = stray.fault.work_item.local;
         let is_last = matches!(stray.trial.range().group, Group::Given(sizes) if sizes[0] > 1 && sizes == local.map(|id| id + 1));
         stray.site.runs_once() && (stray.fault.count == 1 || is_last)
+            || is_clamped_to_the_length(stray)
             || stray.site.surroundings().any(|statement| includes_the_length(stray, statement))
+    })
+}
+
+fn variable(program: &Program, mut expr: ExprId) -> Option<VariableId> {
+    while let ExprKind::Convert { operand, .. } = program[expr].kind {
+        expr = operand;
+    }
+    program.variable_of(expr)
+}
+
+/// Whether a constant or a parameter equals the object's length.
+fn is_length(stray: &Stray, expr: ExprId) -> bool {
+    let program = stray.site.program;
+    let parameter =
+        stray.site.parameters().iter().position(|&it| Some(it) == variable(program, expr));
+    let mut given = stray.trial.integers.iter().filter(|it| Some(it.parameter) == parameter);
+    program.constant(expr) == Some(stray.length().into())
+        || given.any(|it| it.value == stray.length())
+}
+
+fn is_clamped_to_the_length(stray: &Stray) -> bool {
+    let program = stray.site.program;
+    stray.site.sources.iter().any(|&expr| match &program[expr].kind {
+        ExprKind::Call { callee: Callee::Builtin(name, _), arguments } => {
+            ["clamp", "min"].contains(&program.name(*name))
+                && arguments.iter().any(|&it| is_length(stray, it))
+        }
+        _ => false,
     })
 }
 
 /// Whether a loop or a condition lets the index be the length itself, and no more.
 fn includes_the_length(stray: &Stray, statement: &StmtKind) -> bool {
     let (site, program) = (stray.site, stray.site.program);
-    let variable = |mut expr: ExprId| {
-        while let ExprKind::Convert { operand, .. } = program[expr].kind {
-            expr = operand;
-        }
-        program.variable_of(expr)
-    };
-    let is_length = |expr: ExprId| {
-        let parameter = site.parameters().iter().position(|&it| Some(it) == variable(expr));
-        let mut given = stray.trial.integers.iter().filter(|it| Some(it.parameter) == parameter);
-        program.constant(expr) == Some(stray.length().into())
-            || given.any(|it| it.value == stray.length())
-    };
+    let is_length = |expr| is_length(stray, expr);
     let (start, condition) = match *statement {
         StmtKind::If { condition, .. } => (None, Some(condition)),
         StmtKind::Loop(ref parts) => (parts.start, parts.condition),
@@ -76,7 +94,7 @@ fn includes_the_length(stray: &Stray, statement: &StmtKind) -> bool {
         | ExprKind::Binary(BinaryOp::GreaterEqual, bound, index)
             if is_length(bound) =>
         {
-            variable(index).is_some_and(|index| site.depends_on(index))
+            variable(program, index).is_some_and(|index| site.depends_on(index))
         }
         ExprKind::Binary(BinaryOp::Greater | BinaryOp::GreaterEqual, ..) => counts_down_from_it,
         _ => false,

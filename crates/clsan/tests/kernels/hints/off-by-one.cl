@@ -11,6 +11,8 @@ kernel void edges(global int *data, global const int *lengths, int n) {
     tile[i - 1] = 1;                                 // expect: out-of-bounds hint=off-by-one
     for (int k = 0; k <= 8; k++) own[k] = 1;         // expect: out-of-bounds hint=off-by-one
     for (int k = 8; k > 0; k--) own[k] = 1;          // expect: out-of-bounds hint=off-by-one
+    tile[min(3 * i, n)] = 1;                         // expect: out-of-bounds hint=off-by-one
+    tile[min(4 * i, 20)] = 1;                        // expect: out-of-bounds hint=none
     data[i + 2] = 1;                                 // expect: out-of-bounds hint=none
     data[i - 2] = 1;                                 // expect: out-of-bounds hint=none
     for (int k = 0; k < n + 3; k++) data[k] = 1;     // expect: out-of-bounds hint=none
