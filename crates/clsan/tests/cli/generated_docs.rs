@@ -2,6 +2,8 @@
 
 use std::{env, fs};
 
+use clsan_report::{Kind, explanations};
+
 use crate::sandbox::project_path;
 
 #[track_caller]
@@ -16,4 +18,26 @@ fn assert_is_current(name: &str, text: &str) {
 #[test]
 fn the_published_schema_is_the_codes() {
     assert_is_current("docs/report.schema.json", &clsan_report::json::schema());
+}
+
+const INTRODUCTION: &str = "\
+<!-- Made from crates/clsan-report/src/explanations by the test `generated_docs`. -->
+# Findings
+
+`clsan explain KIND` prints the same text. In the examples `context`, `queue` and `kernel` exist already,
+and a mended one shows only what changes.
+
+| Kind | Meaning |
+|---|---|
+";
+
+#[test]
+fn the_page_on_findings_is_what_explain_prints() {
+    let (mut rows, mut sections) = (String::new(), String::new());
+    for kind in Kind::ALL {
+        let (name, explanation) = (kind.name(), explanations::of(kind));
+        rows += &format!("| [`{name}`](#{name}) | {} |\n", explanation.summary());
+        sections += &format!("\n## {name}\n\n{}", explanation.markdown());
+    }
+    assert_is_current("docs/findings.md", &[INTRODUCTION, &rows, &sections].concat());
 }

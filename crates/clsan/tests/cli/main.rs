@@ -6,6 +6,7 @@ mod example;
 mod bad_input;
 mod browser;
 mod devices;
+mod explain;
 mod formats;
 mod generated_docs;
 mod getting_in;

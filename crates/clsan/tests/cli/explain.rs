@@ -1,0 +1,92 @@
+//! `clsan explain`. Each faulty example must show its kind and no other, and each mended one nothing.
+
+use clsan_report::{Kind, explanations};
+
+use crate::markdown::{code, section};
+use crate::sandbox::{Ran, Sandbox, project_path};
+
+/// The kinds that clsan finds in the example under `heading`.
+fn kinds_found(kind: Kind, heading: &str, checks: &str) -> (Vec<String>, Ran) {
+    let (sandbox, page) = (Sandbox::new(), explanations::of(kind).markdown());
+    for (language, file) in [("opencl", "kernel.cl"), ("c", "host.c"), ("toml", "clsan.toml")] {
+        let under = |heading| code(section(page, heading), language);
+        sandbox.write(file, under(heading).or(under("### Faulty")).unwrap_or_default());
+    }
+    let mut cc = sandbox.command("cc");
+    cc.arg(project_path("crates/clsan/tests/cli/explain_host.c"));
+    Ran::from(cc.args(["-g", "-Wall", "-Werror", "-I.", "-o", "host", "-lOpenCL"])).exits(0);
+
+    let mut clsan = sandbox.clsan(&["run", "--checks", checks, "--json", "report.json", "./host"]);
+    let ran = Ran::from(&mut clsan);
+    let report = sandbox.json("report.json");
+    assert_eq!(report["program"]["exit_code"], 0, "{}", ran.stderr);
+    let findings = report["findings"].as_array().unwrap().iter();
+    let mut kinds: Vec<_> =
+        findings.map(|found| found["kind"].as_str().unwrap().to_owned()).collect();
+    kinds.dedup();
+    (kinds, ran)
+}
+
+fn check(kind: Kind) {
+    let checks = match kind {
+        Kind::DataRace => "default,race",
+        Kind::Uninitialized => "default,uninit",
+        Kind::Leak => "default,leak",
+        _ => "default",
+    };
+    let expected = match kind {
+        Kind::UnusedSuppression => vec![Kind::AccessViolation.name(), kind.name()],
+        _ => vec![kind.name()],
+    };
+    let (kinds, ran) = kinds_found(kind, "### Faulty", checks);
+    assert_eq!(kinds, expected, "{}", ran.stderr);
+    let (kinds, ran) = kinds_found(kind, "### Mended", checks);
+    assert!(kinds.is_empty(), "{}", ran.stderr);
+    ran.exits(0).never_says(" 0 launches");
+}
+
+macro_rules! examples {
+    ($($name:ident: $kind:ident,)*) => {
+        $(#[test] fn $name() { check(Kind::$kind) })*
+
+        #[test]
+        fn every_kind_is_listed_and_has_its_test() {
+            // This does not compile if a kind is missing.
+            let _ = |kind| match kind { $(Kind::$kind)|* => () };
+            assert_eq!([$(Kind::$kind),*], Kind::ALL);
+        }
+    };
+}
+
+examples! {
+    out_of_bounds: OutOfBounds,
+    null_pointer: NullPointer,
+    misaligned: Misaligned,
+    access_violation: AccessViolation,
+    use_after_release: UseAfterRelease,
+    barrier_divergence: BarrierDivergence,
+    async_copy_not_awaited: AsyncCopyNotAwaited,
+    data_race: DataRace,
+    uninitialized: Uninitialized,
+    argument_mismatch: ArgumentMismatch,
+    api_error: ApiError,
+    leak: Leak,
+    unchecked: Unchecked,
+    unused_suppression: UnusedSuppression,
+}
+
+#[test]
+fn the_command_prints_plain_text_and_suggests_a_kind() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.run(&["explain", "data-race"]).exits(0).stdout;
+    assert!(text.starts_with("data-race\n\nTwo work-items") && !text.contains("```"), "{text}");
+    assert!(text.contains("\nMended:\n") && text.contains("\n        barrier("), "{text}");
+
+    let list = sandbox.run(&["explain"]).exits(0).stdout;
+    let names: Vec<_> = list.lines().map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(names, Kind::ALL.map(Kind::name));
+    sandbox
+        .run(&["explain", "uninitialised"])
+        .exits(2)
+        .says("similar value exists: 'uninitialized'");
+}
