@@ -3,7 +3,7 @@
 //! | Part | Holds |
 //! |---|---|
 //! | Header | How many first records and better records were asked for |
-//! | Tallies | For each check: a count of work-items, the earliest launch, the best rank |
+//! | Tallies | For each check: a count of work-items, the earliest launch, the best rank, and that launch's lowest and highest ids |
 //! | Firsts | For each failed check, the record of whoever got there first |
 //! | Betters | Records of lower work-items, as long as there is room |
 //!
@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use crate::object_word;
 
 pub(crate) const HEADER_WORDS: u32 = 2;
+pub(crate) const TALLY_WORDS: u32 = 9;
 pub(crate) const RECORD_WORDS: u32 = 23;
 pub(crate) const BETTERS: u32 = 1024;
 
@@ -32,6 +33,8 @@ pub struct Fault {
     pub count: u64,
     pub launch: u32,
     pub work_item: WorkItem,
+    /// The corners of a box around that launch's faulty work-items, in the low 32 bits of their ids.
+    pub extent: Option<[[u64; 3]; 2]>,
     /// Of its group. Only a twin with shadows tells.
     pub group_size: [u64; 3],
     /// `None` if in every work-item another failed check held the slot for it.
@@ -128,7 +131,7 @@ impl LogLayout {
     pub const HEADER_WORDS: usize = HEADER_WORDS as usize;
 
     pub(crate) fn records_start(self) -> u32 {
-        HEADER_WORDS + 3 * self.checks
+        HEADER_WORDS + TALLY_WORDS * self.checks
     }
 
     pub(crate) fn firsts(self) -> u32 {
@@ -158,9 +161,12 @@ impl LogLayout {
                 0 => Target::None,
                 _ => Target::Object(index - 1),
             };
+            let tally = &log[Self::HEADER_WORDS + TALLY_WORDS as usize * check..];
+            let corners = [[3, 4, 5].map(|at| !tally[at]), [6, 7, 8].map(|at| tally[at])];
             Fault {
                 check,
-                count: log[Self::HEADER_WORDS + 3 * check].into(),
+                count: tally[0].into(),
+                extent: (!tally[1] == record[1]).then(|| corners.map(|ids| ids.map(u64::from))),
                 launch: record[1],
                 work_item: WorkItem {
                     global: [6, 10, 14].map(wide),

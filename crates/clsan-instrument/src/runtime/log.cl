@@ -12,12 +12,18 @@ typedef struct {
 __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, const __clsan_summary *summary,
                                     __clsan_detail detail) {
     uint is_detailed = detail.check == check;
-    __global volatile uint *tally = log + __CLSAN_LOG_TALLIES + 3 * check;
+    __global volatile uint *tally = log + __CLSAN_LOG_TALLIES + __CLSAN_TALLY_WORDS * check;
     bool is_first = tally[0] < 0x80000000u && atomic_inc(&tally[0]) == 0;
     // The log starts as zeros, so "earliest" and "lowest" are maxima of inverted numbers.
     uint launch = ~summary->launch, rank = (is_detailed << 31) | (0x7fffffffu - summary->rank);
     if (launch > tally[1]) atomic_max(&tally[1], launch);
-    bool is_best = launch >= tally[1] && rank > tally[2] && rank > atomic_max(&tally[2], rank);
+    bool is_earliest = launch >= tally[1];
+    for (uint axis = 0; axis < 3; axis++) {
+        uint id = summary->ids[4 * axis];
+        if (is_earliest && ~id > tally[3 + axis]) atomic_max(&tally[3 + axis], ~id);
+        if (is_earliest && id > tally[6 + axis]) atomic_max(&tally[6 + axis], id);
+    }
+    bool is_best = is_earliest && rank > tally[2] && rank > atomic_max(&tally[2], rank);
     if (!is_first && !is_best) return;
 
     uint slot = atomic_inc(&log[is_first ? 0 : 1]);

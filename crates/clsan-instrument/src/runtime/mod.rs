@@ -97,6 +97,7 @@ pub(crate) fn core(features: &Features) -> String {
         ("ADDRESSING", SamplerBits::ADDRESSING),
         ("LINEAR", SamplerBits::LINEAR),
         ("LOG_TALLIES", log::HEADER_WORDS),
+        ("TALLY_WORDS", log::TALLY_WORDS),
         ("LOG_RECORDS", features.log.records_start()),
         ("LOG_FIRSTS", features.log.firsts()),
         ("LOG_BETTERS", log::BETTERS),

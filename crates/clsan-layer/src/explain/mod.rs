@@ -3,6 +3,7 @@
 mod causes;
 mod divergence;
 mod race;
+mod range;
 mod unset;
 
 use clsan_instrument::{Binding, Check, CheckKind, Detail, Element, Fault, ObjectKind, Target};
@@ -225,6 +226,9 @@ impl<'a> Scene<'a> {
             count: fault.count,
             launch: Some(record.number),
             work_item: finding.work_item.or(Some(self.work_item())),
+            range: self.range(),
+            // Of each racing pair, the log knows only the one that noticed.
+            extent: self.extent().filter(|_| finding.kind != Kind::DataRace),
             ..finding
         })
     }

@@ -2,8 +2,9 @@
 
 use clsan_report::{Kind, explanations};
 
+use crate::fragment;
 use crate::markdown::{code, section};
-use crate::sandbox::{Ran, Sandbox, project_path};
+use crate::sandbox::{Ran, Sandbox};
 
 /// The kinds that clsan finds in the example under `heading`.
 fn kinds_found(kind: Kind, heading: &str, checks: &str) -> (Vec<String>, Ran) {
@@ -12,12 +13,7 @@ fn kinds_found(kind: Kind, heading: &str, checks: &str) -> (Vec<String>, Ran) {
         let under = |heading| code(section(page, heading), language);
         sandbox.write(file, under(heading).or(under("### Faulty")).unwrap_or_default());
     }
-    let mut cc = sandbox.command("cc");
-    cc.arg(project_path("crates/clsan/tests/cli/explain_host.c"));
-    Ran::from(cc.args(["-g", "-Wall", "-Werror", "-I.", "-o", "host", "-lOpenCL"])).exits(0);
-
-    let mut clsan = sandbox.clsan(&["run", "--checks", checks, "--json", "report.json", "./host"]);
-    let ran = Ran::from(&mut clsan);
+    let ran = fragment::run(&sandbox, &["--checks", checks, "--json", "report.json"]);
     let report = sandbox.json("report.json");
     assert_eq!(report["program"]["exit_code"], 0, "{}", ran.stderr);
     let findings = report["findings"].as_array().unwrap().iter();

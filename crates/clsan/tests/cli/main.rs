@@ -8,6 +8,7 @@ mod browser;
 mod devices;
 mod explain;
 mod formats;
+mod fragment;
 mod generated_docs;
 mod getting_in;
 mod instrument;

@@ -3,6 +3,7 @@
 use clsan_report::{Extent, Finding, NdRange};
 
 use crate::browser::{Shown, look, texts};
+use crate::fragment;
 use crate::samples::{MARKUP, complete_overflow, note, overflow_in, overflow_saying, race};
 use crate::sandbox::Sandbox;
 
@@ -58,6 +59,46 @@ fn the_page_shows_the_line_the_buffer_the_range_and_both_sides_of_a_race() {
     assert_eq!(texts(&sides), ["tile[63 - i]", "tile[i]", "written here"]);
     let [other, own] = &plane[..] else { panic!("{plane:?}") };
     assert!(own.right < other.left && own.bottom < other.top, "(1, 2) and (6, 5): {plane:?}");
+}
+
+#[test]
+fn the_page_shows_where_a_real_launch_went_wrong() {
+    let sandbox = Sandbox::new();
+    let kernel = "kernel void paint(global int *out, int from) {
+        int x = get_global_id(0), y = get_global_id(1);
+        if (x >= from && y >= 2 && y < 5)
+            out[100 + x + 64 * y] = 1;
+        out[0] = x;
+    }";
+    // The second launch is faulty in more places, but the picture is of the first.
+    let host = "cl_mem out = clCreateBuffer(context, 0, 400, NULL, NULL);
+        SET(kernel, 0, out);
+        size_t offset[] = {8, 0}, global[] = {32, 8}, local[] = {8, 4};
+        for (int from = 32; from > 0; from -= 16) {
+            SET(kernel, 1, from);
+            clEnqueueNDRangeKernel(queue, kernel, 2, offset, global, local, 0, NULL, NULL);
+        }";
+    sandbox.write("kernel.cl", kernel);
+    sandbox.write("host.c", host);
+    fragment::run(&sandbox, &["--checks", "default,race", "--html", "page.html"]).exits(1);
+    let [marks, buffer, range, racers] = look(
+        &sandbox,
+        [
+            "#finding-1 .own mark, #finding-2 :is(.own, .rival) mark",
+            "#finding-1 .buffer figcaption",
+            "#finding-1 .ndrange :is(h3, .whole, .faulty, figcaption)",
+            "#finding-2 .ndrange circle",
+        ],
+    );
+    assert_eq!(texts(&marks), ["out[100 + x + 64 * y]", "out[0]", "out[0]"]);
+    assert_eq!(texts(&buffer), ["The access starts 640 bytes past the end."]);
+    assert_eq!(range[0].text, "NDRange of 32 × 8, in groups of 8 × 4");
+    assert_eq!(across(&range[2], &range[1]), [0.75, 1.0]);
+    assert!(
+        range[3].text.starts_with("The faults lie within x = 32 to 39, y = 2 to 4."),
+        "{range:?}"
+    );
+    assert_eq!(racers.len(), 2);
 }
 
 #[test]

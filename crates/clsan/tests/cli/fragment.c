@@ -1,4 +1,4 @@
-// Runs an example of `clsan explain`: builds the one kernel in kernel.cl, and then does what is in host.c.
+// Builds the one kernel in kernel.cl, and then does what is in host.c.
 
 #include "../support/opencl.h"
 
