@@ -40,6 +40,18 @@ pub enum Slot {
 }
 
 impl Arguments {
+    /// Whether nothing has changed since a launch found them fit.
+    pub fn are_sound(&self) -> bool {
+        self.sound_in.load(Ordering::Relaxed) == objects::era()
+    }
+
+    /// Whether the parameter is a value of this size, and that could not be a handle.
+    pub fn takes_any_value(&self, index: usize, size: u64) -> bool {
+        let expects = self.expectations.get().and_then(|all| all.get(index));
+        matches!(expects, Some(&(Expects::Value(wanted) | Expects::Record(wanted))) if wanted == size)
+            && size != HANDLE_SIZE
+    }
+
     pub fn slots(&self) -> Vec<Slot> {
         self.slots.lock().0.clone()
     }

@@ -22,19 +22,16 @@ const LEAST_LOCAL_MEMORY: u64 = 16 << 10;
 
 #[inline]
 pub fn vet(call: &Call, kernel: &Object) -> Result<(), Verdict> {
-    let era = objects::era();
     match &kernel.arguments {
-        Some(arguments) if arguments.sound_in.load(Ordering::Relaxed) != era => {
-            entry::as_clsan(|| look_again(call, kernel.handle, arguments, era))
+        Some(arguments) if session::settings().checks_api && !arguments.are_sound() => {
+            entry::as_clsan(|| look_again(call, kernel.handle, arguments))
         }
         _ => Ok(()),
     }
 }
 
-fn look_again(call: &Call, kernel: Handle, arguments: &Arguments, era: u64) -> Result<(), Verdict> {
-    if !session::settings().checks_api {
-        return Ok(());
-    }
+fn look_again(call: &Call, kernel: Handle, arguments: &Arguments) -> Result<(), Verdict> {
+    let era = objects::era();
     // A launch that waits for a user event may start after an unmap that is still to come.
     let (has_mappings, mut local) = (mappings::exist(), 0u64);
     let minds_mappings = has_mappings && !logs::has_open_gates();

@@ -15,6 +15,7 @@ mod objects;
 mod probing;
 mod refusal;
 mod report;
+mod routine;
 mod signature;
 
 use std::cell::Cell;
@@ -28,7 +29,9 @@ pub use self::exit::report_at_exit;
 pub use self::lifetimes::creation_of_allocation;
 pub use self::objects::Kind;
 use self::objects::Object;
+pub use self::refusal::explain as explain_refusal;
 use self::report::Verdict;
+pub use self::routine::is_routine;
 use crate::{entry, session};
 
 /// Returns what the application gets. `forward` makes the call.
@@ -81,7 +84,11 @@ fn vet(call: &Call) -> Result<Option<Arc<Object>>, Verdict> {
     let is_second = matches!(action, Action::Launch | Action::Map | Action::Unmap);
     let subject = handles::vet_all(call, usize::from(is_second))?;
     match (action, &subject) {
-        (Action::Launch, Some(kernel)) => launch::vet(call, kernel)?,
+        (Action::Launch, Some(kernel)) => {
+            routine::remember(call, kernel);
+            launch::vet(call, kernel)?;
+        }
+        (Action::SetArgument, Some(kernel)) => routine::remember(call, kernel),
         (Action::Release, Some(object)) => lifetimes::release(object),
         (Action::Free, _) => lifetimes::free(call)?,
         (Action::Make(Kind::Memory) | Action::Transfer, _) => host_range::vet(call)?,

@@ -96,6 +96,15 @@ unsafe fn enter(
     forward: Forward,
 ) -> u64 {
     let behind = *BEHIND[way].wait();
+    if api::is_routine(function, words) {
+        let result = forward(behind, words);
+        if result as Status != opencl_sys::CL_SUCCESS {
+            dispatch(way, &|_| (), &|next| {
+                api::explain_refusal(&Call::new(next.api, function, words), result as Status);
+            });
+        }
+        return result;
+    }
     dispatch(way, &|_| forward(behind, words), &|next| {
         api::watch(&Call::new(next.api, function, words), &|| next.call())
     })

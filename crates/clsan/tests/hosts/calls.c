@@ -174,6 +174,10 @@ static void bad_first_handles(void) {
     CHECK(clReleaseKernel(kernel));
     clCreateKernel(program, "fill", NULL); // error use-after-release: `program` is a program that was released
     run(kernel, 1, 1); // error use-after-release: `kernel` is a kernel that was released
+    cl_kernel eight = kernel_named("eight");
+    CHECK(run(eight, 8, 8));
+    CHECK(clReleaseKernel(eight));
+    run(eight, 8, 8); // error use-after-release: `kernel` is a kernel that was released
     CHECK(clReleaseCommandQueue(queue));
     clFlush(queue); // error use-after-release: is a queue that was released
 }
