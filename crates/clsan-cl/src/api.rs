@@ -254,6 +254,20 @@ impl Api {
         Ok(binary)
     }
 
+    /// What `--device` is matched against.
+    pub fn describe_device(self, platform: Handle, device: Handle) -> String {
+        let [name, vendor, platform, platform_vendor] = [
+            (Query::Device(device), opencl_sys::CL_DEVICE_NAME),
+            (Query::Device(device), opencl_sys::CL_DEVICE_VENDOR),
+            (Query::Platform(platform), opencl_sys::CL_PLATFORM_NAME),
+            (Query::Platform(platform), opencl_sys::CL_PLATFORM_VENDOR),
+        ]
+        .map(|(query, name)| self.text(query, name).unwrap_or_default());
+        let kind = self.get(Query::Device(device), opencl_sys::CL_DEVICE_TYPE).ok();
+        let kind = kind.and_then(device_type_name).unwrap_or("device");
+        format!("{name} ({kind}, {vendor}) on {platform} ({platform_vendor})")
+    }
+
     pub fn platforms(self) -> Result<Vec<Handle>> {
         let function = self.0.clGetPlatformIDs.filter(|&slot| slot as usize as u64 != ICD2_TAG);
         let function = function.ok_or(Error(CL_INVALID_OPERATION))?;

@@ -69,6 +69,17 @@ fn c_string(text: &str) -> Result<CString> {
 // SAFETY, for every block below: handles are live by their own contract, and each pointer comes
 // from a slice or a local that outlives the call and is passed with its own size.
 impl Api {
+    pub fn create_context(self, platform: Handle, device: Handle) -> Result<Owned> {
+        let properties = [opencl_sys::CL_CONTEXT_PLATFORM, platform.raw() as isize, 0];
+        unsafe {
+            create!(
+                self,
+                clCreateContext(properties.as_ptr(), 1, &device.raw(), None, null_mut()),
+                clReleaseContext
+            )
+        }
+    }
+
     pub fn create_queue(self, context: Handle, device: Handle) -> Result<Owned> {
         unsafe {
             create!(
@@ -107,7 +118,9 @@ impl Api {
         unsafe { create!(self, clCreateKernel(program.raw(), name.as_ptr()), clReleaseKernel) }
     }
 
-    fn create_program(self, context: Handle, source: &str) -> Result<Owned> {
+    fn create_program(self, context: Handle, source: &[u8]) -> Result<Owned> {
+        // A length of zero would mean that the text ends with a NUL.
+        let source = if source.is_empty() { b"\n" } else { source };
         let (mut text, length) = (source.as_ptr().cast(), source.len());
         unsafe {
             create!(
@@ -138,10 +151,10 @@ impl Api {
         self,
         context: Handle,
         device: Handle,
-        source: &str,
+        source: impl AsRef<[u8]>,
         options: &str,
     ) -> std::result::Result<Owned, BuildFailure> {
-        self.build_program(self.create_program(context, source)?, device, options)
+        self.build_program(self.create_program(context, source.as_ref())?, device, options)
     }
 
     pub fn load(
@@ -194,7 +207,8 @@ impl Api {
         source: &str,
         options: &str,
     ) -> std::result::Result<Owned, BuildFailure> {
-        let (program, options) = (self.create_program(context, source)?, c_string(options)?);
+        let (program, options) =
+            (self.create_program(context, source.as_bytes())?, c_string(options)?);
         let (raw, devices) = (program.handle.raw(), [device.raw()]);
         let status = unsafe {
             call!(

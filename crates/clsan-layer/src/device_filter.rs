@@ -17,19 +17,6 @@ pub fn is_on() -> bool {
     settings().device.is_some()
 }
 
-/// What `--device` is matched against.
-fn description(api: Api, platform: Handle, device: Handle) -> String {
-    let [name, vendor, platform, platform_vendor] = [
-        (Query::Device(device), cl::CL_DEVICE_NAME),
-        (Query::Device(device), cl::CL_DEVICE_VENDOR),
-        (Query::Platform(platform), cl::CL_PLATFORM_NAME),
-        (Query::Platform(platform), cl::CL_PLATFORM_VENDOR),
-    ]
-    .map(|(query, name)| api.text(query, name).unwrap_or_default());
-    let kind = clsan_cl::device_type_name(real_type(api, device)).unwrap_or("device");
-    format!("{name} ({kind}, {vendor}) on {platform} ({platform_vendor})")
-}
-
 fn real_type(api: Api, device: Handle) -> u64 {
     api.get(Query::Device(device), cl::CL_DEVICE_TYPE).unwrap_or(0)
 }
@@ -39,7 +26,8 @@ pub fn shown(api: Api, platform: Handle) -> Vec<Handle> {
     let text = settings().device.as_deref().unwrap_or_default().to_lowercase();
     entry::as_clsan(|| {
         let mut devices = api.devices(platform).unwrap_or_default();
-        devices.retain(|&device| description(api, platform, device).to_lowercase().contains(&text));
+        devices
+            .retain(|&device| api.describe_device(platform, device).to_lowercase().contains(&text));
         devices
     })
 }
@@ -75,7 +63,7 @@ pub fn report_if_none_match(platforms: &[(Api, Handle)]) {
     }
     let describe = |&(api, platform): &(Api, Handle)| {
         let devices = api.devices(platform).unwrap_or_default().into_iter();
-        devices.map(move |device| format!("there is {}", description(api, platform, device)))
+        devices.map(move |device| format!("there is {}", api.describe_device(platform, device)))
     };
     let text = settings().device.as_deref().unwrap_or_default();
     ONCE.call_once(|| {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clsan_lang::{
     BuildOptions, Diagnostic, Environment, Input, Problem, Span, Tokens, Version, with_large_stack,
 };
 use clsan_report::{Kind, Location, Severity, Snippet, terminal};
 
-use crate::output_file::{OutputFile, is_same_file, write_to_stream};
+use crate::output_file::{OutputFile, write_to_stream};
 use crate::{build_options, console};
 
 const POINTER_BYTES: u64 = 8;
@@ -49,15 +49,8 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
         return Ok(REJECTED);
     };
 
-    if let Some(existing) = arguments.output.as_ref().and_then(|path| fs::metadata(path).ok()) {
-        for path in &files.paths_read {
-            let is_input = fs::metadata(path).is_ok_and(|read| is_same_file(&read, &existing));
-            ensure!(
-                !(is_input && existing.is_file()),
-                "will not overwrite the input {}",
-                path.display()
-            );
-        }
+    if let Some(output) = &output {
+        output.refuse_to_replace(&files.paths_read)?;
     }
     match output {
         Some(output) => output.write(&twin)?,
@@ -127,9 +120,9 @@ fn print(tokens: &Tokens, severity: Severity, id: &str, message: &str, span: Spa
 }
 
 /// Headers from disk, and the macros of a compiler that has nothing beyond the standard.
-struct Files<'a> {
-    options: &'a BuildOptions,
-    paths_read: Vec<PathBuf>,
+pub struct Files<'a> {
+    pub options: &'a BuildOptions,
+    pub paths_read: Vec<PathBuf>,
 }
 
 impl Environment for Files<'_> {

@@ -1,7 +1,9 @@
 //! The command line of clsan.
 
+mod build;
 mod build_options;
 mod cache;
+mod compiler;
 mod console;
 mod devices;
 mod explain;
@@ -40,8 +42,12 @@ enum Command {
     Explain(explain::Arguments),
     /// Print the checked source of a file's kernels
     Instrument(instrument::Arguments),
+    /// Compile a file on real drivers, surviving their crashes
+    Build(build::Arguments),
     /// List platforms and devices, and whether clsan can get in
     Devices(devices::Arguments),
+    #[command(name = compiler::worker::COMMAND, hide = true)]
+    Worker,
 }
 
 fn main() -> ExitCode {
@@ -51,7 +57,9 @@ fn main() -> ExitCode {
         Command::Report(arguments) => report::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Instrument(arguments) => instrument::run(&arguments, build_options),
+        Command::Build(arguments) => build::run(&arguments, build_options),
         Command::Devices(arguments) => devices::run(&arguments),
+        Command::Worker => compiler::worker::run(),
     };
     ExitCode::from(status.unwrap_or_else(|error| {
         console::failure(&error);

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 pub struct OutputFile {
@@ -28,12 +28,23 @@ impl OutputFile {
         Ok(Self { name: path.to_owned(), destination })
     }
 
-    pub fn write(self, text: &str) -> Result<()> {
+    pub fn write(self, contents: impl AsRef<[u8]>) -> Result<()> {
         let written = match self.destination {
-            Destination::Stream(stream) => write_to_stream(stream, text),
-            Destination::Regular(path) => replace(&path, text),
+            Destination::Stream(stream) => write_to_stream(stream, contents),
+            Destination::Regular(path) => replace(&path, contents.as_ref()),
         };
         written.with_context(|| cannot_write(&self.name))
+    }
+
+    pub fn refuse_to_replace(&self, inputs: &[PathBuf]) -> Result<()> {
+        let Some(existing) = fs::metadata(&self.name).ok().filter(Metadata::is_file) else {
+            return Ok(());
+        };
+        for path in inputs {
+            let is_it = fs::metadata(path).is_ok_and(|input| is_same_file(&input, &existing));
+            ensure!(!is_it, "will not overwrite the input {}", path.display());
+        }
+        Ok(())
     }
 
     /// For a log, which is of use while it grows.
@@ -76,8 +87,8 @@ impl Destination {
 }
 
 /// A reader that has seen enough and closed the pipe is no failure.
-pub fn write_to_stream(mut stream: impl Write, text: &str) -> io::Result<()> {
-    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+pub fn write_to_stream(mut stream: impl Write, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    match stream.write_all(contents.as_ref()).and_then(|()| stream.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }
@@ -115,12 +126,12 @@ fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(".clsan-").make_in(folder, create)
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let mut draft = draft_beside(path)?;
     if let Ok(old) = fs::metadata(path) {
         draft.as_file().set_permissions(Permissions::from_mode(old.mode() & 0o777))?;
     }
-    draft.as_file_mut().write_all(text.as_bytes())?;
+    draft.as_file_mut().write_all(contents)?;
     draft.persist(path)?;
     Ok(())
 }

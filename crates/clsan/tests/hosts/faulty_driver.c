@@ -7,6 +7,14 @@
 //   local-memory                        kernels need more than any device has; launching one aborts
 //   parameter-size=N                    arguments may take N bytes, and launches with more are refused
 //   no-svm, big-endian                  the device says so
+//
+// These strike any program whose source holds the text in DRIVER_TRIGGER:
+//
+//   compiler-crashes, compiler-exits    in clBuildProgram, after printing a line
+//   compiler-hangs                      likewise, with a child whose id it prints
+//   binary-crashes                      when the binary is asked for
+//
+// With open-crashes, the driver does not survive being loaded.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
@@ -38,14 +46,43 @@ static void crash(void) {
     abort();
 }
 
-static bool is_twin_program(cl_program program) {
+static bool source_holds(cl_program program, const char *text) {
     size_t size = 0;
     real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
     char *source = calloc(size + 1, 1);
     real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL);
-    bool is_twin = strstr(source, "__clsan_log");
+    bool holds = strstr(source, text);
     free(source);
-    return is_twin;
+    return holds;
+}
+
+static bool is_twin_program(cl_program program) {
+    return source_holds(program, "__clsan_log");
+}
+
+static bool strikes(const char *name, cl_program program) {
+    return fault_is(name) && source_holds(program, getenv("DRIVER_TRIGGER"));
+}
+
+static void break_compiler(cl_program program) {
+    if (strikes("compiler-crashes", program)) {
+        fprintf(stderr, "assertion failed: \033[2Jnot a pointer\n");
+        crash();
+    }
+    if (strikes("compiler-exits", program)) {
+        printf("fatal error: cannot select\n");
+        exit(0);
+    }
+    if (strikes("compiler-hangs", program)) {
+        pid_t child = fork();
+        if (child) fprintf(stderr, "waiting for %d\n", child);
+        for (;;) pause();
+    }
+}
+
+static cl_int get_program_info(cl_program program, cl_program_info name, size_t size, void *value, size_t *needed) {
+    if (name == CL_PROGRAM_BINARY_SIZES && strikes("binary-crashes", program)) crash();
+    return real.clGetProgramInfo(program, name, size, value, needed);
 }
 
 static bool is_twin(cl_kernel kernel) {
@@ -56,6 +93,7 @@ static bool is_twin(cl_kernel kernel) {
 
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                             void (*notify)(cl_program, void *), void *data) {
+    break_compiler(program);
     if (is_twin_program(program)) {
         if (fault_is("build-aborts")) crash();
         if (fault_is("build-fails")) return CL_BUILD_PROGRAM_FAILURE;
@@ -111,6 +149,7 @@ static void make_writable(void *start, size_t size) {
 
 static void load_and_patch(void) {
     fault = getenv("DRIVER_FAULT");
+    if (fault_is("open-crashes")) crash();
     sscanf(fault, "parameter-size=%zu", &parameter_limit);
     void *driver = dlopen(getenv("REAL_DRIVER"), RTLD_NOW);
     if (!driver) {
@@ -127,6 +166,7 @@ static void load_and_patch(void) {
     real = *table;
     make_writable(table, sizeof *table);
     table->clBuildProgram = build_program;
+    table->clGetProgramInfo = get_program_info;
     table->clGetDeviceInfo = get_device_info;
     table->clGetKernelWorkGroupInfo = get_work_group_info;
     table->clSetKernelArg = set_argument;

@@ -1,0 +1,99 @@
+//! Starts a worker, and waits for it no longer than its limit.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fmt, io, thread};
+
+use anyhow::{Context, Result};
+
+use super::protocol::{Message, Request};
+use super::worker;
+
+const POLL: Duration = Duration::from_millis(2);
+/// A compiler that loops may print without end.
+const PRINTED_BYTES: u64 = 1 << 16;
+
+/// How a worker ended, which matters only if it had not answered by then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Death {
+    Signalled(i32),
+    /// LLVM calls `exit` after a fatal error.
+    Exited(i32),
+    Hung(Duration),
+}
+
+pub struct Ended {
+    pub messages: Vec<Message>,
+    pub printed: String,
+    pub death: Death,
+}
+
+pub fn run(request: &Request, limit: Duration) -> Result<Ended> {
+    // Files without names, which cannot fill up as pipes do or be left behind.
+    let scratch = || tempfile::tempfile().context("cannot create a temporary file (set TMPDIR)");
+    let (mut messages, mut printed) = (scratch()?, scratch()?);
+    let mut child = Command::new(env::current_exe().context("cannot find clsan's own executable")?)
+        .arg(worker::COMMAND)
+        .stdin(Stdio::piped())
+        .stdout(messages.try_clone()?)
+        .stderr(printed.try_clone()?)
+        .process_group(0)
+        .spawn()
+        .context("cannot start a process for the driver")?;
+    // The pipe stays open, as the worker ends when it closes. If it is dead already, its status
+    // says more than the failure to write.
+    let request = serde_json::to_string(request)? + "\n";
+    let _ = child.stdin.as_ref().map(|mut pipe| pipe.write_all(request.as_bytes()));
+    let death = wait(&mut child, limit).context("cannot wait for the driver's process")?;
+
+    messages.rewind()?;
+    let lines = BufReader::new(messages).lines().map_while(Result::ok);
+    Ok(Ended {
+        messages: lines.map_while(|line| serde_json::from_str(&line).ok()).collect(),
+        printed: beginning(&mut printed)?,
+        death,
+    })
+}
+
+fn wait(child: &mut Child, limit: Duration) -> io::Result<Death> {
+    let start = Instant::now();
+    while start.elapsed() < limit {
+        if let Some(status) = child.try_wait()? {
+            let exited = Death::Exited(status.code().unwrap_or_default());
+            return Ok(status.signal().map_or(exited, Death::Signalled));
+        }
+        thread::sleep(POLL);
+    }
+    // The whole group, since drivers start linkers and assemblers.
+    // SAFETY: a plain system call. The child has not been reaped, so the id is its own.
+    unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
+    // A process that is stuck in the kernel's part of a driver may outlast even KILL.
+    let killed = Instant::now();
+    while child.try_wait()?.is_none() && killed.elapsed() < Duration::from_secs(2) {
+        thread::sleep(POLL);
+    }
+    Ok(Death::Hung(limit))
+}
+
+fn beginning(file: &mut File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(PRINTED_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl fmt::Display for Death {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
+                Some(name) => write!(out, "crashed ({name})"),
+                None => write!(out, "crashed (signal {signal})"),
+            },
+            Self::Exited(status) => write!(out, "crashed (exit status {status})"),
+            Self::Hung(limit) => write!(out, "hung (stopped after {} s)", limit.as_secs_f64()),
+        }
+    }
+}

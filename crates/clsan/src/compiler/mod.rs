@@ -1,0 +1,86 @@
+//! Compiles source on a real driver, in a child process with a time limit, so that a compiler that
+//! crashes or hangs is an answer like any other. This process never loads a driver.
+
+mod child;
+mod devices;
+mod protocol;
+pub mod worker;
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+pub use self::child::Death;
+pub use self::devices::{Device, Inventory, Unusable};
+pub use self::protocol::{Built, Kernel, Stage};
+use self::protocol::{Message, Request};
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub source: &'a [u8],
+    /// As `clBuildProgram` takes them.
+    pub options: &'a str,
+    /// For the whole child, from its start.
+    pub time_limit: Duration,
+}
+
+pub struct Compilation {
+    pub outcome: Outcome,
+    /// The driver's build log, as it gave it.
+    pub log: String,
+    /// What the driver wrote to its standard streams, such as a failed assertion.
+    pub printed: String,
+    pub time: Duration,
+}
+
+pub enum Outcome {
+    Built(Built),
+    /// The name of the error that the driver returned.
+    Failed(String),
+    Died(Stage, Death),
+}
+
+/// Fails only for trouble of clsan's own. Several threads may call it at once.
+pub fn compile(device: &Device, job: Job) -> Result<Compilation> {
+    let request = Request::Compile {
+        place: device.place.clone(),
+        source: job.source.to_vec(),
+        options: job.options.to_owned(),
+    };
+    let start = Instant::now();
+    let ended = child::run(&request, job.time_limit)?;
+    let (mut stage, mut log, mut outcome) = (Stage::Opening, String::new(), None);
+    for message in ended.messages {
+        match message {
+            Message::Began(next) => stage = next,
+            Message::Log(text) => log = text,
+            Message::Built(built) => outcome = Some(Outcome::Built(built)),
+            Message::Failed(error) => outcome = Some(Outcome::Failed(error)),
+            Message::Devices(_) => {}
+        }
+    }
+    Ok(Compilation {
+        outcome: outcome.unwrap_or(Outcome::Died(stage, ended.death)),
+        log,
+        printed: ended.printed,
+        time: start.elapsed(),
+    })
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Built(_) => write!(out, "built"),
+            Self::Failed(error) => write!(out, "failed ({error})"),
+            Self::Died(stage, death) => {
+                let when = match stage {
+                    Stage::Opening => "opening the driver",
+                    Stage::Compiling => "compiling",
+                    Stage::Finishing => "making the kernels and the binary",
+                };
+                write!(out, "{death} while {when}")
+            }
+        }
+    }
+}

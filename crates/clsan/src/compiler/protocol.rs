@@ -1,0 +1,56 @@
+//! What clsan and its worker tell each other, as lines of JSON. Both are the same executable.
+
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+use super::Device;
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    List { library: OsString },
+    Compile { place: Place, source: Vec<u8>, options: String },
+}
+
+/// How another process finds a device again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Place {
+    pub library: OsString,
+    pub platform: usize,
+    pub device: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    Began(Stage),
+    Log(String),
+    Devices(Vec<Device>),
+    Built(Built),
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    Opening,
+    /// In `clBuildProgram`.
+    Compiling,
+    /// After it. PoCL generates machine code only when it is asked for the binary.
+    Finishing,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Built {
+    pub kernels: Vec<Kernel>,
+    /// Or the error that the driver gave for it.
+    pub binary: Result<Vec<u8>, String>,
+}
+
+/// `None` is what the driver would not tell.
+#[derive(Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub work_group_size: Option<usize>,
+    pub required_size: Option<[usize; 3]>,
+    pub local_bytes: Option<u64>,
+    pub private_bytes: Option<u64>,
+}

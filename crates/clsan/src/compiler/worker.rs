@@ -1,0 +1,128 @@
+//! The child's side: the only code of the command line that calls a driver's compiler.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::thread;
+
+use anyhow::{Context, Result};
+use clsan_cl::drivers::{Platform, Registration};
+use clsan_cl::{Api, Handle, Query};
+use opencl_sys as cl;
+
+use super::Device;
+use super::protocol::{Built, Kernel, Message, Place, Request, Stage};
+
+/// The hidden subcommand.
+pub const COMMAND: &str = "driver-worker";
+
+struct Parent(File);
+
+impl Parent {
+    fn tell(&mut self, message: &Message) -> Result<()> {
+        Ok(self.0.write_all((serde_json::to_string(message)? + "\n").as_bytes())?)
+    }
+}
+
+pub fn run() -> Result<u8> {
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    let request = serde_json::from_str(&line).context("this command is for clsan's own use")?;
+    let mut parent = Parent(io::stdout().as_fd().try_clone_to_owned()?.into());
+    // SAFETY: plain system calls. What a driver prints must not mix with the messages, and a
+    // reduction may crash thousands of workers.
+    unsafe {
+        libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+    }
+    thread::spawn(end_with_parent);
+
+    let answer = match request {
+        Request::List { library } => list(library).map(Message::Devices),
+        Request::Compile { place, source, options } => {
+            compile(&place, &source, &options, &mut parent).map(Message::Built)
+        }
+    };
+    parent.tell(&answer.unwrap_or_else(|error| Message::Failed(error.to_string())))?;
+    // SAFETY: plain calls. A driver's destructors could still crash or hang, so none runs.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(0)
+    }
+}
+
+/// The worker has a process group of its own, which a terminal's Ctrl-C does not reach.
+fn end_with_parent() {
+    let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    // SAFETY: a plain system call, which finds no group unless this process leads one.
+    unsafe { libc::killpg(libc::getpid(), libc::SIGKILL) };
+}
+
+fn open(library: &OsString) -> Result<Vec<Platform>> {
+    Ok(Registration { icd_file: None, library: library.clone() }.open()?)
+}
+
+fn list(library: OsString) -> Result<Vec<Device>> {
+    let mut devices = Vec::new();
+    for (platform_index, platform) in open(&library)?.iter().enumerate() {
+        let api = platform.api();
+        let handles = api.devices(platform.handle).unwrap_or_default();
+        devices.extend(handles.into_iter().enumerate().map(|(index, device)| {
+            let text =
+                |name| api.text(Query::Device(device), name).unwrap_or_default().trim().to_owned();
+            Device {
+                number: 0,
+                name: text(cl::CL_DEVICE_NAME),
+                description: api.describe_device(platform.handle, device),
+                driver_version: text(cl::CL_DRIVER_VERSION),
+                local_bytes: api.get(Query::Device(device), cl::CL_DEVICE_LOCAL_MEM_SIZE).ok(),
+                place: Place { library: library.clone(), platform: platform_index, device: index },
+            }
+        }));
+    }
+    Ok(devices)
+}
+
+fn compile(place: &Place, source: &[u8], options: &str, parent: &mut Parent) -> Result<Built> {
+    const GONE: &str = "the driver no longer lists the device";
+    let platforms = open(&place.library)?;
+    let platform = platforms.get(place.platform).context(GONE)?;
+    let api = platform.api();
+    let device = *api.devices(platform.handle)?.get(place.device).context(GONE)?;
+    // Nothing is released: that is no part of compiling, and a driver may crash in it.
+    let context = Box::leak(Box::new(api.create_context(platform.handle, device)?)).handle();
+
+    parent.tell(&Message::Began(Stage::Compiling))?;
+    let program = match api.build(context, device, source, options) {
+        Ok(program) => Box::leak(Box::new(program)).handle(),
+        Err(failure) => {
+            parent.tell(&Message::Log(failure.log))?;
+            return Err(failure.error.into());
+        }
+    };
+    let log = api.text(Query::Build { program, device }, cl::CL_PROGRAM_BUILD_LOG);
+    parent.tell(&Message::Log(log.unwrap_or_default()))?;
+
+    parent.tell(&Message::Began(Stage::Finishing))?;
+    let names = api.text(Query::Program(program), cl::CL_PROGRAM_KERNEL_NAMES).unwrap_or_default();
+    let names = names.split(';').filter(|name| !name.is_empty());
+    Ok(Built {
+        kernels: names.map(|name| kernel(api, program, device, name)).collect::<Result<_>>()?,
+        binary: api.binary(program).map_err(|error| error.to_string()),
+    })
+}
+
+fn kernel(api: Api, program: Handle, device: Handle, name: &str) -> Result<Kernel> {
+    let kernel = api.create_kernel(program, name);
+    let kernel = kernel.map_err(|error| anyhow::anyhow!("{error} for the kernel `{name}`"))?;
+    let query = Query::WorkGroup { kernel: kernel.handle(), device };
+    let required = api.list(query, cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE).unwrap_or_default();
+    Ok(Kernel {
+        name: name.to_owned(),
+        work_group_size: api.get(query, cl::CL_KERNEL_WORK_GROUP_SIZE).ok(),
+        required_size: required.try_into().ok().filter(|size| *size != [0; 3]),
+        local_bytes: api.get(query, cl::CL_KERNEL_LOCAL_MEM_SIZE).ok(),
+        private_bytes: api.get(query, cl::CL_KERNEL_PRIVATE_MEM_SIZE).ok(),
+    })
+}
