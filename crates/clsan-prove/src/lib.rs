@@ -81,25 +81,36 @@ impl Prover {
             return self.nothing((name, Doubt::Unsupported), 0);
         }
         let mut outcome = self.settle(program, launch, Caution::default(), budget);
+        self.reckon_local_reads(program, launch, &mut outcome, budget / 2);
         self.look_closer(program, launch, &mut outcome, budget);
         if let Some(obstacle) = outcome.obstacle {
             return self.nothing(obstacle, outcome.steps);
         }
-        let Outcome { mut doubts, mut steps, caution, local_reads, .. } = outcome;
-        if !local_reads.is_empty() {
-            let (caution, budget) = (&Caution { cuts_loops: false, ..caution }, budget / 2);
-            let mut reckoning =
-                Reckoning { program, prover: self, launch, caution, steps: 0, budget };
-            let unwritten = reckoning.doubts(&local_reads).into_iter();
-            doubts.extend(unwritten.map(|id| (Site::Contents(id), Doubt::MayBeUnwritten)));
-            steps += reckoning.steps;
-            in_order(&mut doubts);
-        }
+        let Outcome { mut doubts, steps, .. } = outcome;
         // A loop can run away only after a fault.
         if doubts.iter().all(|(site, _)| matches!(site, Site::Loop(_)) || site.is_tracked()) {
             doubts.retain(|(site, _)| site.is_tracked());
         }
         Proof { doubts, obstacle: None, steps }
+    }
+
+    /// Adds the `__local` objects that a read may find unwritten to the doubts.
+    fn reckon_local_reads(
+        &self,
+        program: &Program,
+        launch: &Launch,
+        outcome: &mut Outcome,
+        budget: u64,
+    ) {
+        if outcome.obstacle.is_some() || outcome.local_reads.is_empty() {
+            return;
+        }
+        let caution = &Caution { cuts_loops: false, ..outcome.caution.clone() };
+        let mut reckoning = Reckoning { program, prover: self, launch, caution, steps: 0, budget };
+        let unwritten = reckoning.doubts(&outcome.local_reads).into_iter();
+        outcome.doubts.extend(unwritten.map(|id| (Site::Contents(id), Doubt::MayBeUnwritten)));
+        outcome.steps += reckoning.steps;
+        in_order(&mut outcome.doubts);
     }
 
     /// Tries again with short loops followed round by round, if that may prove more.
@@ -123,18 +134,19 @@ impl Prover {
                 return;
             }
             let caution = Caution { unrolled: unrolled.clone(), ..Caution::default() };
-            let closer =
-                self.settle(program, launch, caution, budget.saturating_sub(outcome.steps) / 4);
+            let budget = budget.saturating_sub(outcome.steps) / 4;
+            let mut closer = self.settle(program, launch, caution, budget);
+            if outcome.obstacle.is_none() {
+                closer
+                    .local_reads
+                    .retain(|read| outcome.is_in_doubt(Site::Contents(read.variable)));
+            }
+            self.reckon_local_reads(program, launch, &mut closer, budget);
             outcome.steps += closer.steps;
             match (outcome.obstacle, closer.obstacle) {
                 (_, Some(_)) => continue,
                 (Some(_), None) => *outcome = Outcome { steps: outcome.steps, ..closer },
-                (None, None) => {
-                    outcome.doubts.retain(|(site, _)| {
-                        closer.doubts.binary_search_by_key(site, |&(site, _)| site).is_ok()
-                    });
-                    outcome.local_reads = closer.local_reads;
-                }
+                (None, None) => outcome.doubts.retain(|&(site, _)| closer.is_in_doubt(site)),
             }
             return;
         }
@@ -168,6 +180,13 @@ impl Prover {
             caution =
                 Caution { cuts_loops: outcome.caution.cuts_loops || must_cut, ..outcome.caution };
         }
+    }
+}
+
+impl Outcome {
+    /// The doubts must be in order.
+    fn is_in_doubt(&self, site: Site) -> bool {
+        self.doubts.binary_search_by_key(&site, |&(site, _)| site).is_ok()
     }
 }
 

@@ -85,3 +85,17 @@ kernel void two_stages(global float *out, int early) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[0] = second[15 - lane];
 }
+
+// The only barrier is in a loop, which must be seen to run.
+// safe: checks=uninit global=32 local=16 first=8
+// MayBeUnwritten: checks=uninit global=32 local=16 first=0
+kernel void barrier_in_loop(global float *out, int first) {
+    local float part[16];
+    int lane = get_local_id(0);
+    part[lane] = lane;
+    for (int stride = first; stride > 0; stride >>= 1) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane < stride) part[lane] += part[lane + stride];
+    }
+    if (lane == 0) out[get_group_id(0)] = part[1];
+}
