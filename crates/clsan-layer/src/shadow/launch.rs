@@ -61,6 +61,9 @@ pub struct Prepared {
 impl Preparation<'_> {
     pub fn run(&self) -> Result<Prepared> {
         let (twin, mut prepared) = (&self.built.twin, Prepared::default());
+        if !twin.has_shadows() && !settings().checks_unset {
+            return Ok(prepared);
+        }
         let (mut offsets, mut marks) = (vec![0; self.entry.parameters.len()], Vec::new());
         let pieces = self.entry.parameters.iter().zip(&self.bound.pieces).zip(&mut offsets);
         for ((parameter, piece), offset) in pieces.filter(|_| settings().checks_unset) {
