@@ -334,10 +334,10 @@ impl Emitter<'_> {
 
     /// With `lanes`, only those are written, since other work-items may own the rest.
     pub(super) fn storing_function(&mut self, reached: &Reached, lanes: Option<&[u8]>) -> String {
-        let ((types, pointer), space) =
+        let ((mut types, pointer), space) =
             (self.value_and_pointer(reached, Mode::Write), reached.ty.space);
         let (mut value, mut pieces) = (format!("{NAME}_t"), u32::MAX);
-        let mut assignments = "*p = value;".to_owned();
+        let (mut assignments, mut copying) = ("*p = value;".to_owned(), "copy = value;".to_owned());
         if let (Some(lanes), Kind::Vector(scalar, count)) =
             (lanes, self.program.types.kind(reached.ty))
         {
@@ -345,9 +345,24 @@ impl Emitter<'_> {
             let source = |index| {
                 if lanes.len() == 1 { "value".to_owned() } else { format!("value.s{index:x}") }
             };
-            assignments = real()
-                .map(|(index, lane)| format!("(*p).s{lane:x} = {};", source(index)))
-                .collect();
+            let each = |place: &dyn Fn(u8) -> String| -> String {
+                real()
+                    .map(|(index, &lane)| format!("{} = {};", place(lane), source(index)))
+                    .collect()
+            };
+            copying = each(&|lane| format!("copy.s{lane:x}"));
+            assignments = each(&|lane| format!("(*p).s{lane:x}"));
+            // A compiler may store a lane by writing the whole vector back, over another work-item's.
+            if space != Space::Private {
+                types += &format!(
+                    "typedef {} __attribute__((may_alias, aligned({}))) {NAME}_lane;\n",
+                    scalar.name(),
+                    reached.alignment.min(scalar.size()),
+                );
+                let volatile = if reached.ty.is_volatile { "volatile " } else { "" };
+                assignments =
+                    each(&|lane| format!("(({}{volatile}{NAME}_lane *)p)[{lane}]", space.prefix()));
+            }
             value = format!(
                 "{}{}",
                 scalar.name(),
@@ -359,8 +374,7 @@ impl Emitter<'_> {
         let ((mut admitted, faulty), marks) =
             (watch.storing(shape, lanes, "&copy"), watch.given_marks(shape));
         if watch.race.is_some() {
-            admitted
-                .insert_str(0, &format!(" {NAME}_t copy; {}", assignments.replace("*p", "copy")));
+            admitted.insert_str(0, &format!(" {NAME}_t copy; {copying}"));
         }
         let (mut slow_way, mut otherwise) = (String::new(), String::new());
         if !self.is_all_or_nothing(reached) && space != Space::Constant {
@@ -371,11 +385,10 @@ impl Emitter<'_> {
             slow_way = format!(
                 "__CLSAN_COLD void {NAME}_bytewise({value} value, {pointer}, size_t offset, size_t whole) {{
     {NAME}_t copy;
-    {}
+    {copying}
     __clsan_write_{}(p, (void *)&copy, offset, whole, sizeof copy, {}, {pieces:#x}u);
 }}
 ",
-                assignments.replace("*p", "copy"),
                 space.name(),
                 self.piece_size(reached.ty),
             );

@@ -298,7 +298,10 @@ impl Emitter<'_> {
             if is_wanted {
                 self.text = edits.clone();
                 self.one_copy(id, definition, is_entry);
-                copies.push(self.text.text(definition.tokens));
+                // PoCL crashes on a real call of a kernel that has `__local` variables.
+                let is_inlined = !is_entry && self.stays_a_kernel(id);
+                let attribute = if is_inlined { "__attribute__((always_inline)) " } else { "" };
+                copies.push(format!("{attribute}{}", self.text.text(definition.tokens)));
             }
         }
         self.text = whole_program;
