@@ -19,8 +19,7 @@ fn proofs_change_no_finding_and_no_result() {
     let mut sandbox = Sandbox::with_shared_cache();
     // One build then serves every size of work-group.
     sandbox.set("POCL_WORK_GROUP_SPECIALIZATION", "0");
-    let host = sandbox.path().join("host");
-    tools::compile_c(&support::tests_folder().join("kernels/host.c"), &host, &["-lOpenCL"]);
+    let host = tools::KERNEL_HOST.clone();
 
     let (mut findings, mut failed) = (0, Vec::new());
     for seed in clsan_soundness::seeds_in("CLSAN_SEEDS").unwrap_or(0..4) {

@@ -92,12 +92,7 @@ fn kernel(seed: u64) -> String {
 #[test]
 fn a_fast_version_changes_neither_results_nor_reports() {
     let sandbox = Sandbox::with_shared_cache();
-    let (host, case) = (sandbox.path().join("kernel-host"), sandbox.path().join("loops.cl"));
-    support::tools::compile_c(
-        &support::tests_folder().join("kernels/host.c"),
-        &host,
-        &["-lOpenCL"],
-    );
+    let (host, case) = (support::tools::KERNEL_HOST.clone(), sandbox.path().join("loops.cl"));
     let seeds = std::env::var("CLSAN_HOISTING_SEEDS").map_or(1, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let source = kernel(seed);

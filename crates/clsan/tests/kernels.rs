@@ -42,28 +42,17 @@
 mod support;
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::PathBuf;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use support::case::Case;
 use support::sandbox::{CLSAN, CheckedRun, Sandbox};
-use support::tools;
-
-static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
-    // Another test process may be running the last one, so it is replaced in one step.
-    let sandbox = Sandbox::new();
-    let fresh = sandbox.path().join("kernel-host");
-    tools::compile_c(&support::tests_folder().join("kernels/host.c"), &fresh, &["-lOpenCL"]);
-    let host = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernel-host");
-    fs::rename(fresh, &host).unwrap();
-    host
-});
+use support::tools::KERNEL_HOST;
 
 fn main() {
     let arguments = Arguments::from_args();
     let root = support::tests_folder().join("kernels");
-    let features = Sandbox::new().output_of(&*HOST, &["--features"]);
+    let features = Sandbox::new().output_of(&*KERNEL_HOST, &["--features"]);
     let trial = |path: PathBuf| {
         let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
         let case = Case::read(&path);
@@ -95,7 +84,7 @@ fn sandbox_for(case: &Case) -> Sandbox {
 
 fn run(case: &Case) -> Result<(), Failed> {
     let sandbox = sandbox_for(case);
-    let plain = (!case.has_errors()).then(|| sandbox.output_of(&*HOST, &[&case.file_name]));
+    let plain = (!case.has_errors()).then(|| sandbox.output_of(&*KERNEL_HOST, &[&case.file_name]));
     let mut options: Vec<_> = case.flags.iter().map(String::as_str).collect();
     run_with(&options, case, &sandbox, plain.as_deref())?;
     options.push("--no-prove");
@@ -108,7 +97,7 @@ fn run_with(
     sandbox: &Sandbox,
     plain: Option<&str>,
 ) -> Result<(), Failed> {
-    let CheckedRun { run, report } = sandbox.check(options, &HOST, &[&case.file_name]);
+    let CheckedRun { run, report } = sandbox.check(options, &KERNEL_HOST, &[&case.file_name]);
 
     let mut problems = report.differences(&case.findings);
     if report.program.exit_code != Some(0) {

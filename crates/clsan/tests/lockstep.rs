@@ -216,12 +216,7 @@ impl Trial {
 #[test]
 fn just_the_groups_that_part_are_blamed() {
     let sandbox = Sandbox::with_shared_cache();
-    let host = sandbox.path().join("kernel-host");
-    support::tools::compile_c(
-        &support::tests_folder().join("kernels/host.c"),
-        &host,
-        &["-lOpenCL"],
-    );
+    let host = support::tools::KERNEL_HOST.clone();
     let (mut trial, mut totals) = (Trial { sandbox, host, seed: 0 }, [0, 0]);
     let seeds = std::env::var("CLSAN_LOCKSTEP_SEEDS").map_or(3, |count| count.parse().unwrap());
     for seed in 0..seeds {

@@ -51,6 +51,7 @@ pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
         unless(shell.path_exists(POCL_ICD) || !has_platform(), "PoCL", &["pocl-opencl-icd"]),
         unless(can_fetch_loader, "pip, to fetch CUDA's OpenCL loader", &["python3-pip"]),
         unless(succeeds(cmd!(shell, "chromium --version")), "Chromium", &["chromium"]),
+        unless(succeeds(cmd!(shell, "oclgrind --version")), "Oclgrind", &["oclgrind"]),
     ];
     let mut missing = missing_for_example(shell);
     missing.extend(needs.into_iter().flatten().chain(missing_for_corpus_sample(shell)));

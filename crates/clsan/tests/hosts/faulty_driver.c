@@ -6,6 +6,9 @@
 //   build-fails, build-aborts           in clBuildProgram
 //   local-memory                        kernels need more than any device has; launching one aborts
 //   parameter-size=N                    arguments may take N bytes, and launches with more are refused
+//   shadows-fail                        twins that have shadows do not build
+//   memory=N                            buffers may take N bytes in all, whoever makes them
+//   no-wide-atomics                     the device has no 64-bit atomics
 //   no-svm, big-endian                  the device says so
 //
 // These strike any program whose source holds the text in DRIVER_TRIGGER:
@@ -19,6 +22,7 @@
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -33,7 +37,8 @@ enum { MAX_ARGUMENTS = 64 };
 static cl_icd_dispatch real;
 static void *(*real_look_up)(const char *);
 static const char *fault;
-static size_t parameter_limit;
+static size_t parameter_limit, memory_limit;
+static atomic_size_t memory_in_use;
 // The tests have one twin kernel at a time.
 static size_t twin_argument_sizes[MAX_ARGUMENTS];
 
@@ -97,6 +102,7 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
     if (is_twin_program(program)) {
         if (fault_is("build-aborts")) crash();
         if (fault_is("build-fails")) return CL_BUILD_PROGRAM_FAILURE;
+        if (fault_is("shadows-fail") && source_holds(program, "__clsan_with_marks")) return CL_BUILD_PROGRAM_FAILURE;
     }
     return real.clBuildProgram(program, count, devices, options, notify, data);
 }
@@ -108,7 +114,24 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     bool is_denied = (name == CL_DEVICE_SVM_CAPABILITIES && fault_is("no-svm")) ||
                      (name == CL_DEVICE_ENDIAN_LITTLE && fault_is("big-endian"));
     if (status == CL_SUCCESS && value && is_denied) memset(value, 0, size);
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_EXTENSIONS && fault_is("no-wide-atomics"))
+        *strstr(value, "int64_base_atomics") = '_';
     return status;
+}
+
+static void forget_buffer(cl_mem buffer, void *size) {
+    (void)buffer;
+    memory_in_use -= (size_t)size;
+}
+
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status) {
+    if (memory_in_use + size > memory_limit) {
+        if (status) *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    cl_mem buffer = real.clCreateBuffer(context, flags, size, host, status);
+    if (buffer && real.clSetMemObjectDestructorCallback(buffer, forget_buffer, (void *)size) == CL_SUCCESS) memory_in_use += size;
+    return buffer;
 }
 
 static cl_int get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
@@ -151,6 +174,7 @@ static void load_and_patch(void) {
     fault = getenv("DRIVER_FAULT");
     if (fault_is("open-crashes")) crash();
     sscanf(fault, "parameter-size=%zu", &parameter_limit);
+    sscanf(fault, "memory=%zu", &memory_limit);
     void *driver = dlopen(getenv("REAL_DRIVER"), RTLD_NOW);
     if (!driver) {
         fprintf(stderr, "%s\n", dlerror());
@@ -169,6 +193,7 @@ static void load_and_patch(void) {
     table->clGetProgramInfo = get_program_info;
     table->clGetDeviceInfo = get_device_info;
     table->clGetKernelWorkGroupInfo = get_work_group_info;
+    if (memory_limit) table->clCreateBuffer = create_buffer;
     table->clSetKernelArg = set_argument;
     table->clEnqueueNDRangeKernel = enqueue_kernel;
 }

@@ -1,7 +1,21 @@
 //! The C compiler.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
+
+use super::sandbox::Sandbox;
+
+/// `kernels/host.c`, which carries out the directives of a case.
+pub static KERNEL_HOST: LazyLock<PathBuf> = LazyLock::new(|| {
+    // Another test process may be running the last one, so it is replaced in one step.
+    let sandbox = Sandbox::new();
+    let fresh = sandbox.path().join("kernel-host");
+    compile_c(&super::tests_folder().join("kernels/host.c"), &fresh, &["-lOpenCL"]);
+    let host = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernel-host");
+    std::fs::rename(fresh, &host).unwrap();
+    host
+});
 
 /// Compiles one C file. `flags` come last, so that they may name libraries.
 pub fn compile_c(source: &Path, output: &Path, flags: &[&str]) {

@@ -2,6 +2,7 @@
 
 mod hosts;
 mod measure;
+mod shadows;
 mod table;
 
 use std::path::PathBuf;
@@ -47,6 +48,8 @@ enum Part {
     Memory,
     /// CLBlast's SGEMM, at n = 512 * scale
     Sgemm,
+    /// The time and the memory of the race and uninit checks
+    Shadows,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -85,6 +88,7 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
                 Part::Launches => bench.launches(),
                 Part::Memory => bench.memory(),
                 Part::Sgemm => bench.sgemm(),
+                Part::Shadows => bench.shadows(),
             }?;
         }
     }
@@ -145,7 +149,7 @@ impl Bench<'_> {
 
     fn memory(&self) -> Result<()> {
         let host = Host::opencl(self.shell, "launches")?;
-        let tools = [self.clsan_with("clsan", None)];
+        let tools = [self.clsan_with("clsan", &[])];
         // A compiler that has run stays in memory, so fill the driver's cache first.
         Comparison::in_turns(&host, &["memory", "1000"], &tools, 1)?;
         table::print_memory(&Comparison::in_turns(&host, &["memory"], &tools, 1)?);
@@ -169,15 +173,15 @@ impl Bench<'_> {
     }
 
     fn under_clsan(&self, host: &Host, arguments: &[&str]) -> Result<Comparison> {
-        let mut tools = vec![self.clsan_with("clsan", None)];
+        let mut tools = vec![self.clsan_with("clsan", &[])];
         if !self.arguments.without.contains(&Rival::NoProve) {
-            tools.push(self.clsan_with("--no-prove", Some("--no-prove")));
+            tools.push(self.clsan_with("--no-prove", &["--no-prove"]));
         }
         Comparison::in_turns(host, arguments, &tools, self.arguments.rounds)
     }
 
-    fn clsan_with(&self, name: &'static str, option: Option<&str>) -> Tool {
-        let options = ["run", "--strict"].into_iter().chain(option).chain(["--"]);
+    fn clsan_with(&self, name: &'static str, options: &[&str]) -> Tool {
+        let options = ["run", "--strict"].iter().chain(options).chain(&["--"]);
         Tool::new(name, std::iter::once(self.clsan.as_os_str()).chain(options.map(AsRef::as_ref)))
     }
 

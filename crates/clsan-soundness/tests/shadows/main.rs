@@ -1,0 +1,261 @@
+//! Wherever the prover drops the race or the uninit check, the twin that tracks everything must find
+//! nothing. `CLSAN_SEEDS=100..200` chooses other kernels.
+
+#[allow(dead_code, reason = "the other suite uses the rest")]
+#[path = "../proofs/device.rs"]
+mod device;
+mod kernel;
+
+use std::path::Path;
+
+use clsan_cl::Handle;
+use clsan_instrument::shadow::{Layout, NEVER_WRITTEN, Place, Request};
+use clsan_instrument::{Binding, CheckKind, Fault, ObjectKind, Options, Site, Twin, instrument};
+use clsan_judge::{ALL_TRACKED, Random, Unit, parse_units};
+use clsan_lang::{Program, Span};
+use clsan_prove::{Argument, BUDGET, Group, Launch, Memory, NdRange, Prover};
+use device::{Device, Range};
+use kernel::{ELEMENTS, KNOBS, STEPS};
+
+const LAUNCHES_PER_KERNEL: usize = 400;
+const BYTES: u64 = 4 * ELEMENTS;
+const POINTERS: usize = 5;
+const SCRATCH: usize = 3;
+
+#[derive(Debug)]
+struct Case {
+    groups: [u64; 2],
+    size: [u64; 2],
+    /// The prover is told that the driver chooses the size.
+    is_size_withheld: bool,
+    /// `a` and `b` are one buffer.
+    is_in_place: bool,
+    /// Of `a`.
+    written: u64,
+    values: Vec<i32>,
+}
+
+impl Case {
+    fn generate(random: &mut Random) -> Self {
+        let size = *random.pick(&[[1, 1], [2, 1], [4, 1], [4, 1], [8, 1], [2, 2], [3, 2]]);
+        let steps = (0..STEPS)
+            .map(|step| i32::from(random.one_in(4) ^ (step % 4 == 2 || step < 2)) << step)
+            .sum();
+        let rounds = *random.pick(&[1, 1, 2, 70]);
+        let knobs = (0..KNOBS).map(|_| *random.pick(&[0, 1, 1, 2, 3, 4, 4, 8]));
+        let values = [steps, rounds].into_iter().chain(knobs).collect();
+        Self {
+            groups: *random.pick(&[[1, 1], [2, 1], [3, 1], [2, 2]]),
+            size,
+            is_size_withheld: random.one_in(8),
+            is_in_place: random.one_in(8),
+            written: if random.one_in(3) { BYTES / 2 + 4 * random.below(24) as u64 } else { BYTES },
+            values,
+        }
+    }
+
+    fn global(&self) -> [u64; 3] {
+        [self.groups[0] * self.size[0], self.groups[1] * self.size[1], 1]
+    }
+
+    fn written(&self, pointer: usize) -> u64 {
+        if pointer == 0 || (pointer == 1 && self.is_in_place) { self.written } else { BYTES }
+    }
+
+    fn launch(&self) -> Launch {
+        let memory = |pointer| {
+            let (is_read_only, is_write_only, written) = (false, false, self.written(pointer));
+            Argument::Memory(Memory {
+                size: BYTES,
+                offset: 0,
+                alignment: 4,
+                is_read_only,
+                is_write_only,
+                written,
+            })
+        };
+        let values = self.values.iter().map(|value| Argument::Bytes(value.to_le_bytes().into()));
+        let group = match self.is_size_withheld {
+            true => Group::AtMost(8),
+            false => Group::Given([self.size[0], self.size[1], 1]),
+        };
+        Launch {
+            range: NdRange { dimensions: 2, offset: [0; 3], global: self.global(), group },
+            arguments: (0..POINTERS).map(memory).chain(values).collect(),
+            may_overlap: self.is_in_place,
+        }
+    }
+
+    /// Also tells whether the launch wrote to the part of `a` that was not written.
+    fn run(&self, device: &Device, twin: &Twin, kernel: Handle) -> (Vec<Fault>, bool) {
+        let (api, entry) = (device.api, &twin.entries[0]);
+        let memory =
+            Binding::Memory { size: BYTES, offset: 0, address: None, flags: Default::default() };
+        let bindings: Vec<_> = (0..entry.parameters.len())
+            .map(|at| if at < POINTERS { memory } else { Binding::Value })
+            .collect();
+        let buffer_of = |pointer: usize| if pointer == 1 && self.is_in_place { 0 } else { pointer };
+        let places: Vec<_> = (0..bindings.len())
+            .map(|at| Some(Place { memory: buffer_of(at) as u64, start: 0 }))
+            .collect();
+        let request = Request {
+            bindings: &bindings,
+            places: &places,
+            allocations: &[],
+            group_size: self.size[0] * self.size[1],
+            groups: self.groups[0] * self.groups[1],
+            room: 1 << 30,
+            largest_buffer: 1 << 30,
+            reports_uniform_writes: true,
+        };
+        let layout = Layout::new(twin, entry, &request);
+        let words =
+            |bytes: u64, byte: u8| vec![u64::from_ne_bytes([byte; 8]); bytes as usize / 8 + 1];
+        let mut buffers =
+            vec![(0..ELEMENTS as i32).map(|at| at * 7 % 5).collect::<Vec<_>>(); POINTERS];
+        let mut marks: Vec<_> = (0..POINTERS)
+            .map(|at| {
+                Vec::from_iter(
+                    (0..BYTES)
+                        .step_by(4)
+                        .map(|byte| if byte < self.written(at) { 0 } else { u32::MAX }),
+                )
+            })
+            .collect();
+        let (mut log, before) = (vec![0u32; twin.log_layout().words()], marks.clone());
+        let (mut cells, mut local_marks) =
+            (words(layout.cell_bytes, 0), words(layout.local_mark_bytes, NEVER_WRITTEN));
+
+        let pointers = (0..POINTERS).filter(|&at| at != SCRATCH);
+        let mut windows: Vec<_> =
+            pointers.map(|at| (at, buffers[buffer_of(at)].as_mut_ptr().cast())).collect();
+        windows.push((bindings.len(), log.as_mut_ptr().cast()));
+        let shared = [
+            (twin.shadows.has_cells, &mut cells),
+            (twin.shadows.has_local_marks, &mut local_marks),
+        ];
+        let mut shadows: Vec<*mut u8> =
+            shared.into_iter().filter(|own| own.0).map(|own| own.1.as_mut_ptr().cast()).collect();
+        let marked = (0..POINTERS).filter(|&at| entry.parameters[at].has_buffer_of_marks());
+        shadows.extend(marked.map(|at| marks[buffer_of(at)].as_mut_ptr().cast::<u8>()));
+        windows.extend((twin.first_shadow_argument(entry)..).zip(shadows));
+        api.set_empty_argument(kernel, SCRATCH, BYTES as usize).unwrap();
+        (POINTERS..)
+            .zip(&self.values)
+            .for_each(|(at, &value)| api.set_argument(kernel, at, &[value]).unwrap());
+        let description = [
+            entry.describe(twin.options, 0, false, &bindings),
+            layout.describe(entry, 1, &vec![0; bindings.len()]),
+        ];
+        api.set_argument(kernel, bindings.len() + 1, &description.concat()).unwrap();
+
+        let local = Some([self.size[0], self.size[1], 1]);
+        device.run(kernel, &windows, 2, Range { offset: [0; 3], global: self.global(), local });
+        (twin.log_layout().decode(&log), marks != before)
+    }
+}
+
+/// The places that a fault shows to need their tracking: accesses, or declarations.
+fn blamed(twin: &Twin, fault: &Fault) -> Vec<Span> {
+    let check = &twin.checks[fault.check];
+    match (check.kind, fault.detail) {
+        (CheckKind::Race { .. }, detail) => {
+            let partner = detail.and_then(|detail| detail.partner().check);
+            partner.into_iter().chain([fault.check]).map(|check| twin.checks[check].span).collect()
+        }
+        (CheckKind::UnsetUsed, detail) => {
+            let origin = detail.and_then(|detail| detail.unset_value().origin);
+            Vec::from_iter(
+                origin
+                    .and_then(|origin| twin.checks[origin].object)
+                    .map(|object| twin.objects[object].declared),
+            )
+        }
+        (kind, _) => panic!("the kernel should have no {kind:?}"),
+    }
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    launches: usize,
+    /// For races, and then for unset values.
+    faulty: [usize; 2],
+    proved: [usize; 2],
+}
+
+fn judge(device: &Device, program: &Program, seed: u64, tally: &mut Tally) -> Result<(), String> {
+    let kernel = program.kernel_named("test").unwrap();
+    let options = Options { tracked: ALL_TRACKED, may_alias: true, ..Options::default() };
+    let twin = instrument(program, &[kernel], options, &Default::default())
+        .map_err(|refusal| refusal.reason)?;
+    let (compiled, prover) =
+        (device.build(&twin.sources[0], "test")?, Prover::new(program, kernel, ALL_TRACKED));
+    let of_arguments = |index| {
+        twin.objects.iter().filter(move |object| object.kind == ObjectKind::Argument(index))
+    };
+    let mut random = Random(!seed);
+    for case in (0..LAUNCHES_PER_KERNEL).map(|_| Case::generate(&mut random)) {
+        let (proof, (faults, has_written)) = (
+            prover.prove(program, &case.launch(), BUDGET),
+            case.run(device, &twin, compiled.handle()),
+        );
+        let tracked =
+            || proof.doubts.iter().map(|&(site, _)| site).filter(|site| site.is_tracked());
+        let is_doubted =
+            |span| tracked().any(|site| program.tokens.span(site.tokens(program)) == span);
+        if let Some(span) =
+            faults.iter().flat_map(|fault| blamed(&twin, fault)).find(|&span| !is_doubted(span))
+        {
+            return Err(clsan_judge::describe(
+                &program.tokens,
+                span,
+                &format!("proved, but faulty in {case:?}"),
+            ));
+        }
+        if has_written
+            && !of_arguments(0).chain(of_arguments(1)).any(|object| is_doubted(object.declared))
+        {
+            return Err(format!("a write to an unwritten part is not tracked in {case:?}"));
+        }
+        tally.launches += 1;
+        for (index, is_race) in [true, false].into_iter().enumerate() {
+            let is_fault = |fault: &Fault| {
+                matches!(twin.checks[fault.check].kind, CheckKind::Race { .. }) == is_race
+            };
+            tally.faulty[index] += usize::from(faults.iter().any(is_fault));
+            tally.proved[index] +=
+                usize::from(tracked().all(|site| matches!(site, Site::Race(_)) != is_race));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn what_the_prover_leaves_untracked_is_clean() {
+    // SAFETY: this is the only test, and nothing else reads the environment yet.
+    unsafe {
+        std::env::set_var("POCL_WORK_GROUP_SPECIALIZATION", "0");
+        std::env::set_var(
+            "POCL_CACHE_DIR",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl-cache"),
+        );
+    }
+    let all = || {
+        let (device, mut tally) = (Device::open_pocl(), Tally::default());
+        for seed in clsan_soundness::seeds_in("CLSAN_SEEDS").unwrap_or(0..5) {
+            let source = kernel::source(seed);
+            let program = parse_units(&[Unit::new(source.as_str(), "")]).unwrap();
+            judge(&device, &program, seed, &mut tally)
+                .map_err(|problem| format!("{source}\nseed {seed}: {problem}"))?;
+        }
+        Ok::<_, String>(tally)
+    };
+    let tally =
+        clsan_lang::with_large_stack(all).unwrap().unwrap_or_else(|problem| panic!("{problem}"));
+    eprintln!("{tally:?}");
+    let is_telling = |count: &usize| *count > tally.launches / 50;
+    assert!(
+        tally.faulty.iter().chain(&tally.proved).all(is_telling),
+        "the test shows too little: {tally:?}"
+    );
+}
