@@ -164,3 +164,14 @@ pub fn library_holding(address: *const c_void) -> Option<PathBuf> {
         })
     }
 }
+
+/// The driver that made an object, with links resolved.
+pub fn library_of(object: Handle) -> Option<PathBuf> {
+    /// Even a table of OpenCL 1.0 has these. Some may have been patched to lead to clsan.
+    const SLOTS: usize = 64;
+    let ours = library_holding(library_of as *const c_void);
+    // SAFETY: a live object starts with the address of its table.
+    let slots = unsafe { *object.raw().cast::<&[*const c_void; SLOTS]>() };
+    let mut libraries = slots.iter().filter_map(|&function| library_holding(function));
+    libraries.find(|library| Some(library) != ours.as_ref())?.canonicalize().ok()
+}

@@ -8,6 +8,7 @@
 mod api;
 pub mod drivers;
 mod host_word;
+mod launching;
 mod objects;
 mod transfers;
 

@@ -57,10 +57,11 @@ macro_rules! create {
         let function = $api.table().$name.ok_or(Error(CL_INVALID_OPERATION))?;
         let mut status = 0;
         let handle = Handle::new(function($($argument,)* &raw mut status));
-        let object = (!handle.is_null()).then(|| Owned { handle, release: $api.table().$release });
+        let object = (!handle.is_null()).then(|| Owned::new(handle, $api.table().$release));
         Error::check(status).and(object.ok_or(Error(CL_INVALID_VALUE)))
     }};
 }
+pub(crate) use create;
 
 fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| Error(CL_INVALID_VALUE))
@@ -207,8 +208,28 @@ impl Api {
         source: &str,
         options: &str,
     ) -> std::result::Result<Owned, BuildFailure> {
-        let (program, options) =
-            (self.create_program(context, source.as_bytes())?, c_string(options)?);
+        self.compile_with_headers(context, device, source.as_bytes(), options, &[])
+    }
+
+    /// Each header is a name and a text.
+    pub fn compile_with_headers(
+        self,
+        context: Handle,
+        device: Handle,
+        source: &[u8],
+        options: &str,
+        headers: &[(&str, &[u8])],
+    ) -> std::result::Result<Owned, BuildFailure> {
+        let (program, options) = (self.create_program(context, source)?, c_string(options)?);
+        let header = |&(name, text)| Ok((c_string(name)?, self.create_program(context, text)?));
+        let headers = headers.iter().map(header).collect::<Result<Vec<_>>>()?;
+        let (mut names, texts): (Vec<_>, Vec<_>) =
+            headers.iter().map(|(name, text)| (name.as_ptr(), text.handle.raw())).unzip();
+        let (texts, names) = if headers.is_empty() {
+            (null(), null_mut())
+        } else {
+            (texts.as_ptr(), names.as_mut_ptr())
+        };
         let (raw, devices) = (program.handle.raw(), [device.raw()]);
         let status = unsafe {
             call!(
@@ -218,9 +239,9 @@ impl Api {
                     1,
                     devices.as_ptr(),
                     options.as_ptr(),
-                    0,
-                    null(),
-                    null_mut(),
+                    headers.len() as cl_uint,
+                    texts,
+                    names,
                     None,
                     null_mut()
                 )

@@ -45,6 +45,10 @@ impl Api {
 
     /// Writes the start of a buffer, and waits for it.
     pub fn write(self, queue: Handle, buffer: Handle, bytes: &[u8]) -> Result<()> {
+        self.write_at(queue, buffer, 0, bytes)
+    }
+
+    pub fn write_at(self, queue: Handle, buffer: Handle, offset: u64, bytes: &[u8]) -> Result<()> {
         let (queue, buffer, data) = (queue.raw(), buffer.raw(), bytes.as_ptr().cast());
         Error::check(unsafe {
             call!(
@@ -53,7 +57,7 @@ impl Api {
                     queue,
                     buffer,
                     CL_TRUE,
-                    0,
+                    offset as usize,
                     bytes.len(),
                     data,
                     0,

@@ -51,7 +51,7 @@ impl Argument {
     }
 }
 
-fn handle_in(bytes: &[u8]) -> Option<Handle> {
+pub fn handle_in(bytes: &[u8]) -> Option<Handle> {
     let address = usize::from_ne_bytes(bytes.try_into().ok()?);
     // SAFETY: it reaches the driver only where the kernel's parameter is an object, and the
     // application's own launch would hand it over too.
@@ -148,6 +148,14 @@ impl KernelSettings {
             _ => (*name, value.clone()),
         };
         self.exec_info.iter().map(live).collect()
+    }
+
+    /// The SVM pointers that the kernel was told it may follow.
+    pub fn listed_pointers(&self) -> Vec<u64> {
+        let is_list = |name| name == opencl_sys::CL_KERNEL_EXEC_INFO_SVM_PTRS;
+        let lists = self.exec_info.iter().filter(|(name, _)| is_list(*name));
+        let pointers = lists.flat_map(|(_, list)| list.chunks(size_of::<usize>()));
+        pointers.filter_map(|pointer| Some(handle_in(pointer)?.raw().addr() as u64)).collect()
     }
 
     pub fn has_exec_info(&self) -> bool {

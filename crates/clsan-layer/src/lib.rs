@@ -15,6 +15,7 @@ mod api;
 mod arguments;
 mod build;
 mod cache;
+mod capture;
 mod device_filter;
 mod entry;
 mod explain;

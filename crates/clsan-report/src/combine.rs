@@ -20,7 +20,7 @@ pub fn combine(mut reports: Vec<(String, Report)>) -> Report {
         runs.extend(report.runs);
         findings.extend(report.findings);
         suppressed.extend(report.suppressed);
-        launches = sum(launches, report.launches);
+        launches = launches.plus(report.launches);
         if let Some(stats) = report.stats {
             kernels.get_or_insert_with(Vec::new).extend(stats);
         }
@@ -63,15 +63,6 @@ fn rename_files(report: &mut Report, directory: Option<&Path>) {
     for kernel in report.stats.iter_mut().flatten() {
         rename(&mut kernel.location.file);
         kernel.doubts.iter_mut().for_each(|doubt| rename(&mut doubt.location.file));
-    }
-}
-
-fn sum(one: Launches, other: Launches) -> Launches {
-    Launches {
-        total: one.total.saturating_add(other.total),
-        proved: one.proved.saturating_add(other.proved),
-        instrumented: one.instrumented.saturating_add(other.instrumented),
-        skipped: one.skipped.saturating_add(other.skipped),
     }
 }
 

@@ -25,6 +25,9 @@ pub enum Kind {
     ArgumentMismatch,
     ApiError,
     Leak,
+    ResultMismatch,
+    ArgumentCorrupted,
+    LaunchFailed,
     Unchecked,
     UnusedSuppression,
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use crate::printable::printable_lines;
 use crate::{Finding, Report, Run, Severity, printable, terminal, wording};
 
 pub fn render(report: &Report) -> String {
@@ -19,11 +20,17 @@ pub fn render(report: &Report) -> String {
 /// A clean run needs a case too: some servers take an empty report for a failure.
 fn run(run: &Run) -> TestCase {
     let mut status = match run.reached_opencl {
+        true if run.has_failed() && run.verdict.is_some() => {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        }
         _ if run.has_failed() => TestCaseStatus::non_success(NonSuccessKind::Error),
         false => TestCaseStatus::skipped(),
         true => TestCaseStatus::success(),
     };
     status.set_message(wording::outcome(run));
+    if let Some(verdict) = &run.verdict {
+        status.set_description(printable_lines(&verdict.evidence.join("\n")));
+    }
     let mut case = TestCase::new(wording::run_name(run), status);
     case.set_classname("clsan.runs");
     case

@@ -26,4 +26,4 @@ pub use finding::{
 };
 pub use merge::{Site, Sites, merge};
 pub use printable::printable;
-pub use report::{Ending, Launches, Report, Run};
+pub use report::{Blame, Ending, Launches, Report, Run, Verdict};

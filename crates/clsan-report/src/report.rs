@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::stats::KernelStats;
 use crate::{Finding, Kind, Mode, Severity};
 
@@ -28,6 +31,29 @@ pub struct Run {
     pub reached_opencl: bool,
     /// `--fail-fast` ended it.
     pub was_stopped: bool,
+    /// Only `clsan replay` has one. Its runs are captures, and end with the status that each alone gives.
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub blame: Blame,
+    pub summary: String,
+    /// A sentence each.
+    pub evidence: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Blame {
+    /// Nothing is wrong.
+    Nothing,
+    Kernel,
+    Driver,
+    /// Something is wrong, and the evidence does not tell whose fault it is.
+    Undecided,
+    /// The file cannot be read.
+    Input,
 }
 
 impl Run {
@@ -53,6 +79,15 @@ pub struct Launches {
 }
 
 impl Launches {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            total: self.total.saturating_add(other.total),
+            proved: self.proved.saturating_add(other.proved),
+            instrumented: self.instrumented.saturating_add(other.instrumented),
+            skipped: self.skipped.saturating_add(other.skipped),
+        }
+    }
+
     pub fn unchecked(self) -> u64 {
         self.total.saturating_sub(self.proved).saturating_sub(self.instrumented)
     }
@@ -69,7 +104,7 @@ impl Report {
 }
 
 impl Kind {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 17] = [
         Self::OutOfBounds,
         Self::NullPointer,
         Self::Misaligned,
@@ -82,6 +117,9 @@ impl Kind {
         Self::ArgumentMismatch,
         Self::ApiError,
         Self::Leak,
+        Self::ResultMismatch,
+        Self::ArgumentCorrupted,
+        Self::LaunchFailed,
         Self::Unchecked,
         Self::UnusedSuppression,
     ];
@@ -105,6 +143,9 @@ impl Kind {
             Self::ArgumentMismatch => "argument-mismatch",
             Self::ApiError => "api-error",
             Self::Leak => "leak",
+            Self::ResultMismatch => "result-mismatch",
+            Self::ArgumentCorrupted => "argument-corrupted",
+            Self::LaunchFailed => "launch-failed",
             Self::Unchecked => "unchecked",
             Self::UnusedSuppression => "unused-suppression",
         }

@@ -58,6 +58,17 @@ pub struct Settings {
     /// Of each process's launches of chosen kernels, how many to pass over and how many to check.
     pub launch_skip: u64,
     pub launch_count: Option<u64>,
+    pub capture: Option<CaptureSettings>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CaptureSettings {
+    /// Absolute.
+    pub folder: PathBuf,
+    /// Only the first launch of each finding is saved.
+    pub only_on_error: bool,
+    /// For the bytes of one launch's memory.
+    pub limit: u64,
 }
 
 impl Settings {
@@ -80,6 +91,11 @@ pub enum Counter {
     Unread,
     /// Launches that the user's filters left out.
     Skipped,
+    /// Launches that were to be captured, and were or were not.
+    Captured,
+    NotCaptured,
+    /// Failures of the disk, after which nothing more is captured.
+    CaptureStops,
 }
 
 const COUNTERS_BYTES: u64 = 4096;
@@ -101,6 +117,22 @@ pub enum Event {
     BuildEnded {
         source: PathBuf,
     },
+    Capture(CaptureEvent),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum CaptureEvent {
+    /// Of a large capture, in bytes of its memory.
+    Progress {
+        kernel: String,
+        done: u64,
+        size: u64,
+    },
+    ProgressEnded,
+    /// The same one may be sent for many launches.
+    Remark(String),
+    /// With the disk's error.
+    Stopped(String),
 }
 
 pub struct Session {

@@ -150,6 +150,9 @@ pub fn ending(run: &Run) -> String {
 
 /// "./app exited with status 0, and never reached OpenCL through clsan"
 pub fn outcome(run: &Run) -> String {
+    if let Some(verdict) = &run.verdict {
+        return format!("{}: {}", run_name(run), printable(&verdict.summary));
+    }
     let unreached =
         if run.reached_opencl { "" } else { ", and never reached OpenCL through clsan" };
     format!("{} {}{unreached}", run_name(run), ending(run))

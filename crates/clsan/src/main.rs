@@ -10,11 +10,13 @@ mod explain;
 mod instrument;
 mod layer;
 mod output_file;
+mod replay;
 mod report;
 mod reporting;
 mod run;
 mod suggestion;
 mod suppress;
+mod table;
 mod text_file;
 
 use std::process::ExitCode;
@@ -36,6 +38,8 @@ struct Cli {
 enum Command {
     /// Check an application on its real driver
     Run(Box<run::Arguments>),
+    /// Run captured launches again, and compare their results
+    Replay(Box<replay::Arguments>),
     /// Merge saved JSON reports, and render them in any format
     Report(report::Arguments),
     /// Say what a kind of finding means, and how to mend it
@@ -48,12 +52,16 @@ enum Command {
     Devices(devices::Arguments),
     #[command(name = compiler::worker::COMMAND, hide = true)]
     Worker,
+    #[command(name = replay::worker::COMMAND, hide = true)]
+    LaunchWorker,
 }
 
 fn main() -> ExitCode {
     let (arguments, build_options) = build_options::set_apart(std::env::args_os());
     let status = match Cli::parse_from(arguments).command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Replay(arguments) => replay::run(&arguments),
+        Command::LaunchWorker => replay::worker::run(),
         Command::Report(arguments) => report::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Instrument(arguments) => instrument::run(&arguments, build_options),

@@ -66,7 +66,7 @@ fn read(path: &Path) -> Result<Report> {
 }
 
 /// What was suppressed when a report was saved stays so, unless suppressions are turned off.
-fn with_suppressions(mut report: Report, suppressions: &Suppressions) -> Report {
+pub fn with_suppressions(mut report: Report, suppressions: &Suppressions) -> Report {
     let findings = [&mut report.findings, &mut report.suppressed].map(mem::take);
     for mut finding in findings.into_iter().flatten() {
         match suppressions.apply(&mut finding, report.directory.as_deref()) {

@@ -41,6 +41,11 @@ impl Macros {
         self.answers.lock().get(name).cloned()
     }
 
+    pub fn defined(&self) -> BTreeMap<String, String> {
+        let answers = self.answers.lock();
+        answers.iter().filter_map(|(name, body)| Some((name.clone(), body.clone()?))).collect()
+    }
+
     pub fn ask<'a>(&self, target: Target, names: impl Iterator<Item = &'a str>) -> Checked<()> {
         let usual = clsan_lang::builtins::probed_macros().iter().copied();
         let names: BTreeSet<_> =

@@ -47,17 +47,29 @@ impl Unit {
         self.name.get_or_init(|| format!("<source {}>", &cache::key([&self.source])[..8]))
     }
 
+    pub fn named_files(&self) -> &[naming::Match] {
+        self.named_files.get_or_init(|| naming::files_within(&self.source, &self.working_folder))
+    }
+
     /// The file and line that a line of the source string was read from.
     pub fn file_at(&self, line: u32) -> Option<(String, u32)> {
-        let files = self
-            .named_files
-            .get_or_init(|| naming::files_within(&self.source, &self.working_folder));
-        let file = files.iter().find(|file| file.lines.contains(&line))?;
+        let file = self.named_files().iter().find(|file| file.lines.contains(&line))?;
         Some((file.path.clone(), line - file.lines.start + 1))
     }
 
     pub fn build_options(&self) -> Checked<BuildOptions> {
         BuildOptions::parse(&self.options).map_err(|error| Box::new(unchecked(error.to_string())))
+    }
+
+    /// The bodies of the macros that the driver is known to predefine, and of each `-D` that it reads
+    /// otherwise than it is spelled.
+    pub fn macros(&self, target: Target) -> Checked<[BTreeMap<String, String>; 2]> {
+        let spelled = self.build_options()?;
+        let read = quoting::as_driver_reads(spelled.clone(), target)?;
+        let changed = read.directives.iter().filter(|read| !spelled.directives.contains(read));
+        let quoted = changed.filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
+        let quoted = quoted.map(|(name, body)| (name.into(), body.into())).collect();
+        Ok([Macros::of(target, driver_options(&read)).defined(), quoted])
     }
 
     pub fn preprocess_alone(self: &Arc<Self>, target: Target) -> Checked<()> {

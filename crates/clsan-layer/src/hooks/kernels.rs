@@ -9,9 +9,11 @@ use opencl_sys as cl;
 use super::{HOOKED, Raw, Sizes, Status, adopted, list};
 use crate::arguments::{Argument, KernelSettings};
 use crate::build::PROGRAMS;
+use crate::capture;
 use crate::entry::{self, Next};
 use crate::kernel::{KERNELS, Kernel};
 use crate::launch::{Launch, Shape};
+use crate::session::settings;
 
 pub type SetPointer = unsafe extern "C" fn(Raw, u32, *const c_void) -> Status;
 
@@ -129,6 +131,7 @@ pub unsafe fn launch(
     queue: Raw,
     kernel: Raw,
     shape: Shape,
+    (wait_list, waits): (*const Raw, u32),
     event_out: *mut Raw,
     enqueue: &dyn Fn(Raw, *mut Raw) -> Status,
 ) -> Status {
@@ -154,5 +157,8 @@ pub unsafe fn launch(
         enqueue_original: &|| next.call(),
         enqueue_twin: &enqueue_twin,
     };
-    launch.run()
+    match &settings().capture {
+        Some(wishes) => capture::around(&launch, list(wait_list.cast(), waits), wishes),
+        None => launch.run(),
+    }
 }

@@ -142,11 +142,11 @@ hooks! {
     clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) -> Status
         = |next| kernels::set_exec_info(next, kernel, name, size, value);
     clEnqueueNDRangeKernel(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
-        = |next| kernels::launch(next, queue, kernel, kernels::shape(dimensions, offset, global, local), event, &|twin, event| {
+        = |next| kernels::launch(next, queue, kernel, kernels::shape(dimensions, offset, global, local), (wait_list, waits), event, &|twin, event| {
             next.api.table().clEnqueueNDRangeKernel.expect(HOOKED)(queue, twin, dimensions, offset, global, local, waits, wait_list, event)
         });
     clEnqueueTask(queue: Raw, kernel: Raw, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
-        = |next| kernels::launch(next, queue, kernel, Shape { offset: &[], global: &[1], local: &[1] }, event, &|twin, event| {
+        = |next| kernels::launch(next, queue, kernel, Shape { offset: &[], global: &[1], local: &[1] }, (wait_list, waits), event, &|twin, event| {
             next.api.table().clEnqueueTask.expect(HOOKED)(queue, twin, waits, wait_list, event)
         });
 

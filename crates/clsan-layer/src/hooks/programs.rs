@@ -132,7 +132,9 @@ pub unsafe fn build(
     entry::as_clsan(|| match status {
         cl::CL_SUCCESS => {
             let builds = devices.iter().filter_map(|&device| record.build_for(api, device));
-            let needs_source = settings().checks_kernels() || settings().checks_api;
+            let needs_source = settings().checks_kernels()
+                || settings().checks_api
+                || settings().capture.is_some();
             builds.filter(|_| needs_source).for_each(|build| build.prepare());
             drop(before);
         }

@@ -12,10 +12,10 @@ use opencl_sys as cl;
 
 use super::alarm::Log;
 use crate::build::BuiltTwin;
-use crate::explain;
 use crate::occasion::Occasion;
 use crate::session::{self, unchecked};
 use crate::shadow::Lease;
+use crate::{capture, explain};
 
 const LAUNCHES_PER_LOG: usize = 2048;
 const IDLE_LOGS_PER_TWIN: usize = 8;
@@ -121,7 +121,8 @@ impl Batch {
             }
             Ok(Some(faults)) => {
                 // Launches whose findings cannot be delivered stay unread, so the run is not called clean.
-                if !explain::findings(&built, &records, &faults).into_iter().all(session::report) {
+                let findings = explain::findings(&built, &records, &faults);
+                if !findings.into_iter().inspect(capture::note_finding).all(session::report) {
                     return;
                 }
                 session::count(Counter::Instrumented, count as i64);

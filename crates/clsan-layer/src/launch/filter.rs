@@ -27,15 +27,20 @@ pub fn counts_launches() -> bool {
 
 /// Call once for each launch.
 pub fn chooses(kernel: &str) -> bool {
+    may_choose_any() && passes(kernel, &MATCHING_LAUNCHES)
+}
+
+/// Whether the filters let a launch through. `matching` counts the launches whose kernel they do.
+pub fn passes(kernel: &str, matching: &AtomicU64) -> bool {
     let [wanted, skipped] = &*GLOBS;
     let matches = |globs: &[GlobMatcher]| globs.iter().any(|glob| glob.is_match(kernel));
-    if !may_choose_any() || matches(skipped) || !(wanted.is_empty() || matches(wanted)) {
+    if matches(skipped) || !(wanted.is_empty() || matches(wanted)) {
         return false;
     }
     if !counts_launches() {
         return true;
     }
     let (skip, count) = (settings().launch_skip, settings().launch_count);
-    let position = MATCHING_LAUNCHES.fetch_add(1, Ordering::Relaxed).checked_sub(skip);
+    let position = matching.fetch_add(1, Ordering::Relaxed).checked_sub(skip);
     position.is_some_and(|position| count.is_none_or(|count| position < count))
 }

@@ -3,9 +3,10 @@
 
 mod alarm;
 mod batch;
-mod filter;
+pub mod filter;
 pub mod logs;
 mod placement;
+mod preview;
 mod queue;
 mod range;
 mod repeat;
@@ -23,6 +24,7 @@ use opencl_sys as cl;
 pub use self::alarm::{AlarmKind, Log};
 pub use self::batch::Record;
 pub use self::placement::Placement;
+pub use self::preview::Preview;
 pub use self::queue::{QUEUES, Queue};
 pub use self::range::Shape;
 pub use self::repeat::Circumstances;
@@ -30,7 +32,7 @@ use self::twin::Substitution;
 use crate::build::{Checked, Side};
 use crate::kernel::{KERNELS, Kernel, KernelState};
 use crate::session::{self, unchecked};
-use crate::{entry, shadow};
+use crate::{capture, entry, shadow};
 
 static LAUNCHES: AtomicU64 = AtomicU64::new(0);
 
@@ -80,6 +82,11 @@ enum Step {
 pub fn count_launch() -> u64 {
     session::count(Counter::Launched, 1);
     LAUNCHES.fetch_add(1, Ordering::Relaxed) + 1
+}
+
+/// The number that the next launch gets, unless another thread is quicker.
+pub fn next_number() -> u64 {
+    LAUNCHES.load(Ordering::Relaxed) + 1
 }
 
 impl Launch<'_> {
@@ -202,7 +209,7 @@ impl Launch<'_> {
         if status != cl::CL_SUCCESS {
             return status;
         }
-        count_launch();
+        capture::note_launch(count_launch(), false);
         match step {
             Step::RunUnchecked(reason) => {
                 logs::settle_at_exit();

@@ -237,6 +237,7 @@ impl Substitution<'_> {
             let (entry, bindings) = (substitute.entry, bindings.clone());
             let leases = std::mem::take(&mut shadows.leases);
             let number = count_launch();
+            crate::capture::note_launch(number, true);
             (Record { number, entry, bindings, allocations, range, leases, occasion }, event)
         });
         self.queue.end_turn(turn, launched);

@@ -226,6 +226,14 @@ impl Piece {
         first.map_or(self.bytes.end, |part| part.start) - self.bytes.start
     }
 
+    /// The parts that the host knows to be unwritten, counted from its start.
+    pub fn never_written(&self) -> Vec<Range<u64>> {
+        let (state, start) = (self.contents.state.lock(), self.bytes.start);
+        let is_exact = state.marks.is_none() && super::wanted().unset;
+        let parts = self.unwritten_parts(&state).into_iter().filter(|_| is_exact);
+        parts.map(|part| part.start - start..part.end - start).collect()
+    }
+
     pub fn is_written(&self) -> bool {
         self.written() == self.size()
     }

@@ -2,6 +2,7 @@
 //!
 //! Each is a Markdown file: a sentence that sums it up, more paragraphs, and then the sections
 //! `Faulty` and `Mended`. Their code is run as a test, and `Mended` repeats only what changes.
+//! A finding that only `clsan replay` makes has an `Example` of its report instead.
 
 use crate::Kind;
 
@@ -25,6 +26,9 @@ pub fn of(kind: Kind) -> Explanation {
         Kind::ArgumentMismatch => include_str!("argument-mismatch.md"),
         Kind::ApiError => include_str!("api-error.md"),
         Kind::Leak => include_str!("leak.md"),
+        Kind::ResultMismatch => include_str!("result-mismatch.md"),
+        Kind::ArgumentCorrupted => include_str!("argument-corrupted.md"),
+        Kind::LaunchFailed => include_str!("launch-failed.md"),
         Kind::Unchecked => include_str!("unchecked.md"),
         Kind::UnusedSuppression => include_str!("unused-suppression.md"),
     })

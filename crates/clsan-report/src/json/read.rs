@@ -66,6 +66,7 @@ impl From<types::Report> for Report {
                 reached_opencl: true,
                 stopped: false,
                 report: None,
+                verdict: None,
             });
         }
         let types::Launches { total, proved, instrumented, skipped, .. } = report.launches;
@@ -89,6 +90,9 @@ impl From<types::Run> for Run {
             ending: run.program.signal.map_or(exited, Ending::Signalled),
             reached_opencl: run.reached_opencl,
             was_stopped: run.stopped,
+            verdict: run.verdict.map(|types::Verdict { blame, summary, evidence }| {
+                crate::Verdict { blame, summary, evidence }
+            }),
         }
     }
 }

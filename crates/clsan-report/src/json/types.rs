@@ -54,6 +54,18 @@ pub struct Run {
     pub stopped: bool,
     /// After a merge, the saved report that it is from.
     pub report: Option<String>,
+    /// Under `clsan replay`, where each run is a capture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verdict {
+    pub blame: crate::Blame,
+    /// This and the evidence are prose, and may change.
+    pub summary: String,
+    pub evidence: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

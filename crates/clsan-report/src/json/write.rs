@@ -52,6 +52,9 @@ impl From<&crate::Run> for Run {
             reached_opencl: run.reached_opencl,
             stopped: run.was_stopped,
             report: run.report.clone(),
+            verdict: run.verdict.clone().map(|crate::Verdict { blame, summary, evidence }| {
+                super::types::Verdict { blame, summary, evidence }
+            }),
         }
     }
 }

@@ -56,10 +56,7 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
         output.refuse_to_replace(&submission.inputs())?;
     }
 
-    let inventory = Inventory::take(arguments.timeout.max(LEAST_TIME_TO_OPEN))?;
-    for Unusable { library, reason, .. } in &inventory.unusable {
-        console::remark(&format!("the driver {library} is not usable: {reason}."));
-    }
+    let inventory = devices(arguments.timeout)?;
     let devices = inventory.choose(arguments.device.as_deref())?;
     ensure!(
         output.is_none() || devices.len() == 1,
@@ -94,6 +91,15 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
         arguments.device.is_none() && inventory.unusable.iter().any(|it| it.death.is_some());
     let are_all_built = results.iter().all(|(_, it)| matches!(it.outcome, Outcome::Built(_)));
     Ok(if are_all_built && !has_lost_devices { 0 } else { NOT_BUILT })
+}
+
+/// Names the drivers that have none.
+pub fn devices(timeout: Duration) -> Result<Inventory> {
+    let inventory = Inventory::take(timeout.max(LEAST_TIME_TO_OPEN))?;
+    for Unusable { library, reason, .. } in &inventory.unusable {
+        console::remark(&format!("the driver {library} is not usable: {reason}."));
+    }
+    Ok(inventory)
 }
 
 fn print_log(device: &Device, compilation: &Compilation, submission: &Submission) {

@@ -1,8 +1,7 @@
 //! The two tables of `clsan build`.
 
-use clsan_report::printable;
-
 use crate::compiler::{Compilation, Device, Kernel, Outcome};
+use crate::table::aligned;
 
 pub fn outcomes(results: &[(&Device, Compilation)]) -> String {
     let row = |(device, compilation): &(&Device, Compilation)| {
@@ -48,17 +47,4 @@ fn kernel_row(device: &Device, kernel: &Kernel) -> [String; 5] {
         local += &format!(", over the limit of {limit}");
     }
     [device.number.to_string(), kernel.name.clone(), size, local, bytes(kernel.private_bytes)]
-}
-
-fn aligned<const N: usize>(titles: [&str; N], rows: Vec<[String; N]>) -> String {
-    let rows = rows.iter().map(|row| row.each_ref().map(|cell| printable(cell)));
-    let rows: Vec<_> = std::iter::once(titles.map(str::to_owned)).chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
-    let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
 }

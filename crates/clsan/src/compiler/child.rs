@@ -58,7 +58,8 @@ pub fn run(request: &Request, limit: Duration) -> Result<Ended> {
     })
 }
 
-fn wait(child: &mut Child, limit: Duration) -> io::Result<Death> {
+/// The child must lead a process group.
+pub fn wait(child: &mut Child, limit: Duration) -> io::Result<Death> {
     let start = Instant::now();
     while start.elapsed() < limit {
         if let Some(status) = child.try_wait()? {
@@ -78,7 +79,7 @@ fn wait(child: &mut Child, limit: Duration) -> io::Result<Death> {
     Ok(Death::Hung(limit))
 }
 
-fn beginning(file: &mut File) -> io::Result<String> {
+pub fn beginning(file: &mut File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(PRINTED_BYTES).read_to_end(&mut bytes)?;

@@ -19,7 +19,7 @@ pub struct Device {
     pub description: String,
     pub driver_version: String,
     pub local_bytes: Option<u64>,
-    pub(super) place: Place,
+    pub place: Place,
 }
 
 /// A driver that gave no device.

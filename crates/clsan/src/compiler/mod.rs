@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use self::child::Death;
+pub use self::child::{Death, beginning, wait};
 pub use self::devices::{Device, Inventory, Unusable};
-pub use self::protocol::{Built, Kernel, Stage};
+pub use self::protocol::{Built, Kernel, Place, Stage};
 use self::protocol::{Message, Request};
 
 #[derive(Clone, Copy)]

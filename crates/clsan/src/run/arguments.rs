@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clsan_report::session::Settings;
 
 use super::checks::Check;
@@ -68,9 +69,16 @@ pub struct Arguments {
     #[arg(long, value_name = "N", help_heading = FILTERS)]
     launch_count: Option<u64>,
 
+    /// For `clsan replay`, whose host is clsan itself
+    #[arg(long = "omit-host-stacks", hide = true)]
+    pub omits_host_stacks: bool,
+
     /// The application and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+
+    #[command(flatten)]
+    capture: super::capture::Options,
 
     #[command(flatten)]
     pub reporting: reporting::Options,
@@ -94,8 +102,8 @@ Exit status:
   0                  otherwise";
 
 impl Arguments {
-    pub fn settings(&self, cache: Option<PathBuf>) -> Settings {
-        Settings {
+    pub fn settings(&self, cache: Option<PathBuf>) -> Result<Settings> {
+        Ok(Settings {
             checks_bounds: Check::Bounds.is_among(&self.checks),
             checks_divergence: Check::Divergence.is_among(&self.checks),
             checks_races: Check::Race.is_among(&self.checks),
@@ -115,7 +123,8 @@ impl Arguments {
             skipped_kernels: self.skip_kernel.clone(),
             launch_skip: self.launch_skip,
             launch_count: self.launch_count,
-        }
+            capture: self.capture.prepare()?,
+        })
     }
 }
 

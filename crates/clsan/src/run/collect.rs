@@ -11,7 +11,7 @@ use clsan_report::{Ending, Finding, Kind, Launches, Report, Run, Severity, Site,
 use super::crashed_builds::{Build, Builds};
 use super::process::Outcome;
 use super::stacks::Stacks;
-use super::{Arguments, leaks};
+use super::{Arguments, capture, leaks};
 use crate::suppress::Suppressions;
 
 pub struct Collector<'a> {
@@ -21,6 +21,7 @@ pub struct Collector<'a> {
     inbox: Inbox,
     builds: Builds,
     stacks: Stacks,
+    captures: capture::Messages,
     kernels: Vec<KernelStats>,
     findings: Sites,
     suppressed: Sites,
@@ -40,6 +41,7 @@ impl<'a> Collector<'a> {
             inbox: Inbox::default(),
             builds: Builds::default(),
             stacks: Stacks::default(),
+            captures: capture::Messages::default(),
             kernels: Vec::new(),
             findings: Sites::default(),
             suppressed: Sites::default(),
@@ -52,6 +54,11 @@ impl<'a> Collector<'a> {
         let mut findings = Vec::new();
         for (pid, event) in self.inbox.take(self.session)? {
             match event {
+                Event::Finding(mut finding) if self.arguments.omits_host_stacks => {
+                    finding.history.steps.clear();
+                    findings.push(self.stacks.resolve(*finding));
+                }
+                Event::Capture(event) => self.captures.show(event),
                 Event::Finding(finding) => findings.push(self.stacks.resolve(*finding)),
                 Event::Leaks(all) => findings.extend(leaks::findings(all, &mut self.stacks)),
                 Event::Stats(kernel) => self.kernels.push(*kernel),
@@ -115,6 +122,7 @@ impl<'a> Collector<'a> {
             ending: outcome.ending,
             reached_opencl: count(Counter::Attached) > 0,
             was_stopped,
+            verdict: None,
         };
         // A run that was cut short may not have come to what a suppression is for.
         let is_whole = run.reached_opencl && !was_stopped && !run.has_failed();
@@ -142,6 +150,7 @@ fn is_looked_for(kind: Option<Kind>, settings: &Settings) -> bool {
         Some(Uninitialized) => settings.checks_unset,
         Some(ArgumentMismatch | ApiError) => settings.checks_api,
         Some(Leak) => settings.checks_leaks,
+        Some(ResultMismatch | ArgumentCorrupted | LaunchFailed) => false,
         Some(Unchecked | UnusedSuppression) | None => true,
     }
 }

@@ -1,6 +1,7 @@
 //! `clsan run`: starts an application with the layer inside, and reports what the layer found.
 
 mod arguments;
+pub mod capture;
 mod checks;
 mod collect;
 mod crashed_builds;
@@ -23,6 +24,7 @@ use clsan_report::session::Session;
 use clsan_report::{Ending, Report, Run, terminal, wording};
 
 pub use self::arguments::Arguments;
+pub use self::checks::Check;
 use self::collect::Collector;
 use self::watch::Watch;
 use crate::reporting::{Files, Printer};
@@ -42,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .context("cannot create a temporary folder (set TMPDIR)")?;
     let cache = cache::folder();
     let library = layer::unpack(cache.as_deref(), folder.path())?;
-    let session = Session::create(folder.path(), &arguments.settings(cache))
+    let session = Session::create(folder.path(), &arguments.settings(cache)?)
         .with_context(|| format!("cannot write to {}", folder.path().display()))?;
 
     let mut command = Command::new(&arguments.command[0]);
@@ -64,6 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
 
     let run = &report.runs[0];
     printer.print_rest(&report);
+    capture::sum_up(&session);
     print_ending(&report, run, arguments);
     let status = match written {
         Ok(()) => options.status(&report),

@@ -48,8 +48,12 @@ macro_rules! examples {
         #[test]
         fn every_kind_is_listed_and_has_its_test() {
             // This does not compile if a kind is missing.
-            let _ = |kind| match kind { $(Kind::$kind)|* => () };
-            assert_eq!([$(Kind::$kind),*], Kind::ALL);
+            let is_here = |kind: &Kind| match kind {
+                $(Kind::$kind)|* => true,
+                // The suite `replay` holds these against their explanations.
+                Kind::ResultMismatch | Kind::ArgumentCorrupted | Kind::LaunchFailed => false,
+            };
+            assert!(Kind::ALL.into_iter().filter(is_here).eq([$(Kind::$kind),*]));
         }
     };
 }

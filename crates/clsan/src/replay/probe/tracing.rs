@@ -1,0 +1,474 @@
+//! Rewrites each access so that one work-item logs it.
+//!
+//! `a[i] = x` becomes, in GNU's syntax, which every clang-based compiler takes:
+//! `({ T *p = &(a[i]); T v = (*p) = x; log(site, p, &v); v; })`. Each operand is still evaluated once.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use clsan_analysis::{Reach, is_atomic_call, places};
+use clsan_capture::{Capture, Layout, Value};
+use clsan_lang::builtins::{Effect, VectorAccess};
+use clsan_lang::{
+    BinaryOp, Callee, ExprId, ExprKind, FunctionId, Kind, Node, Program, Rewriter, Space, StmtKind,
+    Storage, TokenRange, Type, VariableId,
+};
+
+use super::sites::{COUNTERS, EVENT_BYTES, Key, Object, Site, Subject};
+use super::{LOG, Probed, Rewritten, TraceWish, add_parameters, is_work_item};
+
+const RUNTIME: &str = include_str!("tracing.cl");
+const LONGEST_TEXT: usize = 60;
+
+struct Tracer<'a> {
+    capture: &'a Capture,
+    program: &'a Program,
+    rewriter: Rewriter<'a>,
+    has_variables: bool,
+    key: Key,
+    objects: HashMap<VariableId, usize>,
+    assigned: HashSet<VariableId>,
+    omitted: BTreeSet<String>,
+    temporaries: usize,
+}
+
+pub fn rewrite(
+    capture: &Capture,
+    program: &Program,
+    kernel: FunctionId,
+    wish: TraceWish,
+) -> Probed<Rewritten<Key>> {
+    let reach = Reach::of(program, &[kernel]);
+    let assigned = reach.exprs(program).filter_map(|expr| places::assigned_variable(program, expr));
+    let (key, objects, omitted) = Default::default();
+    let mut tracer = Tracer {
+        capture,
+        program,
+        rewriter: Rewriter::new(&program.tokens),
+        has_variables: wish.has_variables,
+        key,
+        objects,
+        assigned: assigned.collect(),
+        omitted,
+        temporaries: 0,
+    };
+    add_parameters(program, &mut tracer.rewriter, &|id| program[id].definition.is_some())?;
+    let definition = program[kernel].definition.as_ref().ok_or("the kernel has no body")?;
+    let parameters = definition.parameters.iter().zip(&capture.arguments);
+    let prologue: String =
+        parameters.filter_map(|(&id, it)| tracer.parameter(id, &it.value)).collect();
+    reach.bodies(program).for_each(|body| tracer.visit(body.into()));
+    let Tracer { mut rewriter, mut key, omitted, .. } = tracer;
+    rewriter.open_block(program[definition.body].tokens.start, &prologue);
+
+    key.omitted = omitted.into_iter().collect();
+    let runtime = RUNTIME
+        .replace("IS_TRACED", &is_work_item(wish.work_item))
+        .replace("HEADER_BYTES", &key.header_size().to_string())
+        .replace("EVENT_BYTES", &EVENT_BYTES.to_string())
+        .replace("COUNTERS", &COUNTERS.to_string())
+        .replace("SITES", &key.sites.len().to_string());
+    let sources =
+        program.units.iter().map(|unit| runtime.clone() + &rewriter.unit_text(unit.tokens));
+    Ok(Rewritten {
+        sources: sources.collect(),
+        log_size: key.header_size() as u64 + EVENT_BYTES,
+        key,
+    })
+}
+
+impl Tracer<'_> {
+    /// The statement that tells where a pointer argument is.
+    fn parameter(&mut self, id: VariableId, value: &Value) -> Option<String> {
+        let (program, variable) = (self.program, &self.program[id]);
+        let (name, pointee) = (program.name(variable.name?), program.types.pointee(variable.ty)?);
+        let (behind, size) = match *value {
+            Value::Buffer { size, .. } | Value::Local { size } => (0, size),
+            Value::Pointer { memory, offset } => {
+                (offset, self.capture.memory[memory].before.len() as u64)
+            }
+            _ => (0, 0),
+        };
+        let layout = Layout::of(program, pointee).unwrap_or(Layout::BYTE);
+        let bytes = -(behind as i64)..(size - behind) as i64;
+        let object =
+            Object { name: name.into(), space: pointee.space, layout, is_array: true, bytes };
+        Some(format!("clsan_probe_object({LOG}, {}, (ulong){name}); ", self.add_object(id, object)))
+    }
+
+    fn add_object(&mut self, id: VariableId, object: Object) -> usize {
+        *self.objects.entry(id).or_insert_with(|| {
+            self.key.objects.push(object);
+            self.key.objects.len() - 1
+        })
+    }
+
+    /// The expression that tells where a variable is.
+    fn whereabouts(&mut self, id: VariableId) -> Option<String> {
+        let (program, variable) = (self.program, &self.program[id]);
+        let (name, whole) = (program.name(variable.name?), Layout::of(program, variable.ty)?);
+        let bytes = 0..whole.size() as i64;
+        let (layout, is_array) = match (whole, program.types.kind(variable.ty)) {
+            (Layout::Array { element, .. }, Kind::Array(..)) => (*element, true),
+            (whole, _) => (whole, false),
+        };
+        let object =
+            Object { name: name.into(), space: variable.ty.space, layout, is_array, bytes };
+        // A pointer parameter's object is what it points to.
+        let is_taken = program.types.pointee(variable.ty).is_some();
+        (!is_taken).then(|| {
+            format!("clsan_probe_object({LOG}, {}, (ulong)&{name})", self.add_object(id, object))
+        })
+    }
+
+    /// Inside out.
+    fn visit(&mut self, node: Node) {
+        let program = self.program;
+        match node {
+            Node::Stmt(statement) => match &program[statement].kind {
+                StmtKind::Declaration(variables) => {
+                    variables.iter().for_each(|&it| self.declaration(it))
+                }
+                StmtKind::Asm { .. } => _ = self.omitted.insert("inline assembly".into()),
+                _ => program.each_child(node, |child| self.visit(child)),
+            },
+            Node::Expr(expr) => {
+                program.each_child(node, |child| self.visit(child));
+                match program[expr].kind {
+                    ExprKind::Load(place)
+                    | ExprKind::Assign { target: place, .. }
+                    | ExprKind::Step { target: place, .. } => {
+                        self.access(expr, place);
+                    }
+                    ExprKind::Decay(place) | ExprKind::AddressOf(place) => {
+                        let told = places::enclosing_variable(program, place)
+                            .and_then(|it| self.whereabouts(it));
+                        told.inspect(|told| {
+                            self.rewriter.surround(program[expr].tokens, &format!("({told}, "), ")")
+                        });
+                    }
+                    ExprKind::Call { callee: Callee::Builtin(name, builtin), ref arguments } => {
+                        self.builtin(expr, program.name(name), builtin.effect, arguments);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Other initializers must stay constant.
+    fn declaration(&mut self, id: VariableId) {
+        let (program, variable) = (self.program, &self.program[id]);
+        let Some(value) = variable.initializer.filter(|_| variable.storage == Storage::Automatic)
+        else {
+            return;
+        };
+        self.visit(value.into());
+        let is_plain = !matches!(program[value].kind, ExprKind::InitializerList(_));
+        if let (true, Some(name)) = (self.has_variables && is_plain, variable.name) {
+            self.set(value, variable.ty, program.name(name).into());
+        }
+    }
+
+    fn temporary(&mut self) -> String {
+        self.temporaries += 1;
+        format!("clsan_probe_{}", self.temporaries)
+    }
+
+    /// The declaration of `name`, if the type has a name here and can be copied.
+    fn declare(&self, ty: Type, name: &str) -> Option<String> {
+        let (program, types) = (self.program, &self.program.types);
+        let mut inner = ty;
+        while let Kind::Pointer(next) | Kind::Array(next, _) = types.kind(inner) {
+            inner = next;
+        }
+        let record_name = match types.kind(inner) {
+            Kind::Record(id) => {
+                types.records[id].typedef_name.or(types.records[id].tag)?;
+                program.describe(inner.unqualified())
+            }
+            Kind::Scalar(_) | Kind::Vector(..) => String::new(),
+            Kind::Void | Kind::Atomic(..) if inner != ty => String::new(),
+            _ => return None,
+        };
+        Some(types.declare(ty, name, &|_| record_name.clone()))
+    }
+
+    /// A new temporary that holds `value`: its name, and the statement.
+    fn hold(&mut self, ty: Type, value: &str) -> Option<(String, String)> {
+        let name = self.temporary();
+        let declaration = self.declare(ty.unqualified(), &name)?;
+        Some((name, format!("{declaration} = {value}; ")))
+    }
+
+    /// The statement that logs an event.
+    fn log(
+        &mut self,
+        expr: ExprId,
+        verb: &str,
+        subject: Subject,
+        address: &str,
+        values: &[(&str, Type)],
+    ) -> Option<String> {
+        let program = self.program;
+        let layouts =
+            values.iter().map(|&(_, ty)| Layout::of(program, ty)).collect::<Option<Vec<_>>>()?;
+        let span = program.tokens.span(program[expr].tokens);
+        let ((file, line), at) =
+            (self.capture.place(&program.tokens, span), program.tokens.sources.position(span));
+        let text =
+            at.text.get(at.highlight).unwrap_or_default().chars().take(LONGEST_TEXT).collect();
+        let mut parts = values.iter().zip(&layouts).map(|((name, _), layout)| {
+            format!("(const __private uchar *)&{name}, {}", layout.size())
+        });
+        let [first, second] = [(); 2].map(|()| parts.next().unwrap_or("0, 0".into()));
+        let site = self.key.sites.len();
+        self.key.sites.push(Site { verb: verb.into(), subject, values: layouts, file, line, text });
+        Some(format!("clsan_probe_event({LOG}, {site}, (ulong)({address}), {first}, {second}); "))
+    }
+
+    /// Logs the value of `expr` as that of a variable.
+    fn set(&mut self, expr: ExprId, ty: Type, name: String) -> Option<()> {
+        let range = self.program[expr].tokens;
+        let (value, held) = self.hold(ty, &format!("({})", self.rewriter.text(range)))?;
+        let (stored, stepped) = self.stored(expr, ty, &value)?;
+        let logged = self.log(expr, "set", Subject::Named(name), "0", &[(&stored, ty)])?;
+        self.rewriter.replace(range, format!("({{ {held}{stepped}{logged}{value}; }})"));
+        Some(())
+    }
+
+    /// What `expr` leaves in its target, given its own value, and the statements that work it out.
+    fn stored(&mut self, expr: ExprId, ty: Type, value: &str) -> Option<(String, String)> {
+        let ExprKind::Step { is_postfix: true, is_increment, target } = self.program[expr].kind
+        else {
+            return Some((value.into(), String::new()));
+        };
+        let (name, held) = self.hold(ty, value)?;
+        let is_own = self.program[target].tokens != self.program[expr].tokens;
+        let step = if is_own {
+            format!("{name}{}; ", if is_increment { "++" } else { "--" })
+        } else {
+            String::new()
+        };
+        Some((name, held + &step))
+    }
+
+    fn access(&mut self, expr: ExprId, place: ExprId) {
+        let program = self.program;
+        let is_load = matches!(program[expr].kind, ExprKind::Load(_));
+        let variable = places::enclosing_variable(program, place);
+        match variable.map(|id| program[id].ty.space) {
+            Some(Space::Private) if self.has_variables && !is_load => {
+                let name = Rewriter::new(&program.tokens).text(program[place].tokens);
+                self.set(expr, program[place].ty, name);
+            }
+            Some(Space::Private | Space::Constant | Space::Unqualified) => {}
+            _ if is_in_literal(program, place) => {}
+            _ if matches!(
+                program.kind_of(place),
+                Kind::Opaque(_) | Kind::Sampler | Kind::Image(_)
+            ) => {}
+            _ => {
+                if self.memory_access(expr, place, variable).is_none() {
+                    self.omitted.insert(format!(
+                        "accesses of the type `{}`",
+                        program.describe(program[place].ty)
+                    ));
+                }
+            }
+        }
+    }
+
+    fn memory_access(
+        &mut self,
+        expr: ExprId,
+        place: ExprId,
+        variable: Option<VariableId>,
+    ) -> Option<()> {
+        let (program, ty) = (self.program, self.program[place].ty);
+        // A lane has no address.
+        let (mut whole, mut has_lane_index) = (place, false);
+        while let ExprKind::Paren(base)
+        | ExprKind::Lanes { base, .. }
+        | ExprKind::LaneAt { base, .. } = program[whole].kind
+        {
+            has_lane_index |= matches!(program[whole].kind, ExprKind::LaneAt { .. });
+            whole = base;
+        }
+        let (range, whole_type, pointer) =
+            (program[whole].tokens, program[whole].ty, self.temporary());
+        let declared = self.declare(whole_type, &format!("(*{pointer})"))?;
+        let cast = self.declare(whole_type, "(*)")?;
+        self.declare(ty, "")?;
+        let size = program.types.size_of(whole_type)?;
+        let is_arrow =
+            matches!(program[whole].kind, ExprKind::Deref(inner) if program[inner].tokens == range);
+        let told =
+            variable.and_then(|id| self.whereabouts(id)).map_or(String::new(), |it| it + "; ");
+        let address = self.rewriter.take(range);
+        let (operator, stand_in) =
+            if is_arrow { ("", pointer.clone()) } else { ("&", format!("(*{pointer})")) };
+        self.rewriter.replace(range, stand_in);
+        let mut text = format!("({{ {told}{declared} = ({cast}){operator}({address}); ");
+
+        let after = TokenRange { start: range.end, end: program[place].tokens.end };
+        let lanes =
+            Rewriter::new(&program.tokens).text(after).replace([')', ' '], "").replace("->", ".");
+        let (space, object) = (whole_type.space, self.only_object(whole));
+        let subject = || Subject::Memory { space, object, size, lanes: lanes.clone() };
+        let is_load = matches!(program[expr].kind, ExprKind::Load(_));
+        if !is_load
+            && !has_lane_index
+            && !matches!(program[expr].kind, ExprKind::Assign { op: None, .. })
+        {
+            let (old, held) = self.hold(ty, &self.rewriter.text(program[place].tokens))?;
+            text += &(held + &self.log(place, "load", subject(), &pointer, &[(&old, ty)])?);
+        }
+        let (value, held) =
+            self.hold(ty, &format!("({})", self.rewriter.text(program[expr].tokens)))?;
+        let (stored, stepped) = self.stored(expr, ty, &value)?;
+        let logged = self.log(
+            place,
+            if is_load { "load" } else { "store" },
+            subject(),
+            &pointer,
+            &[(&stored, ty)],
+        )?;
+        self.rewriter
+            .replace(program[expr].tokens, format!("{text}{held}{stepped}{logged}{value}; }})"));
+        Some(())
+    }
+
+    /// The object that a place is in or a pointer leads into, if the expression alone tells.
+    fn only_object(&self, expr: ExprId) -> Option<usize> {
+        let program = self.program;
+        let is_pointer = |expr: &ExprId| program.types.pointee(program[*expr].ty).is_some();
+        let inner = match program[expr].kind {
+            ExprKind::Variable(id) => {
+                let may_move = is_pointer(&expr) && self.assigned.contains(&id);
+                return self.objects.get(&id).copied().filter(|_| !may_move);
+            }
+            ExprKind::Load(place) => program.variable_of(place).and(Some(place))?,
+            ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, left, right) => {
+                [left, right].into_iter().find(is_pointer)?
+            }
+            ExprKind::Convert { operand, .. } => Some(operand).filter(is_pointer)?,
+            ExprKind::Paren(inner)
+            | ExprKind::Decay(inner)
+            | ExprKind::AddressOf(inner)
+            | ExprKind::Deref(inner)
+            | ExprKind::Index { pointer: inner, .. }
+            | ExprKind::Member { base: inner, .. } => inner,
+            _ => return None,
+        };
+        self.only_object(inner)
+    }
+
+    fn builtin(&mut self, call: ExprId, name: &str, effect: Effect, arguments: &[ExprId]) {
+        let traced = match effect {
+            Effect::Pure
+            | Effect::Impure
+            | Effect::Collective
+            | Effect::SpaceCast
+            | Effect::WaitEvents => return,
+            _ if name == "prefetch" => return,
+            _ => self.traced_builtin(call, name, effect, arguments),
+        };
+        match traced {
+            Some(text) => self.rewriter.replace(self.program[call].tokens, text),
+            None => _ = self.omitted.insert(format!("calls of `{name}`")),
+        }
+    }
+
+    fn traced_builtin(
+        &mut self,
+        call: ExprId,
+        name: &str,
+        effect: Effect,
+        arguments: &[ExprId],
+    ) -> Option<String> {
+        let (program, mut text) = (self.program, String::from("({ "));
+        // Each argument that can be is held in a temporary.
+        let mut given = Vec::new();
+        for &argument in arguments {
+            let (ty, spelled) =
+                (program[argument].ty, self.rewriter.text(program[argument].tokens));
+            let cast = program.types.pointee(ty).and_then(|_| self.declare(ty.unqualified(), ""));
+            let value = cast.map_or(format!("({spelled})"), |cast| format!("({cast})({spelled})"));
+            let is_held = program.constant(argument).is_none() || !is_atomic_call(name);
+            let held = is_held.then(|| self.hold(ty, &value)).flatten();
+            text += held.as_ref().map_or("", |(_, statement)| statement);
+            given.push((
+                held.as_ref().map_or(spelled, |(name, _)| name.clone()),
+                ty,
+                held.is_some(),
+            ));
+        }
+        let list: Vec<_> = given.iter().map(|(text, ..)| &**text).collect();
+        let (made, result_type) = (format!("{name}({})", list.join(", ")), program[call].ty);
+        let (result, statement) = match program.kind_of(call) {
+            Kind::Void => (String::new(), format!("{made}; ")),
+            _ => self.hold(result_type, &made)?,
+        };
+        text += &statement;
+
+        let held =
+            |index: usize| given.get(index).filter(|it| it.2).map(|(name, ty, _)| (&**name, *ty));
+        let (last, returned) = (arguments.len().checked_sub(1)?, (&*result, result_type));
+        let memory = |tracer: &Self, index: usize, lanes: u64| {
+            let pointee = program.types.pointee(held(index)?.1)?;
+            let (object, size) =
+                (tracer.only_object(arguments[index]), program.types.size_of(pointee)? * lanes);
+            Some(Subject::Memory { space: pointee.space, object, size, lanes: String::new() })
+        };
+        let vector = |tracer: &mut Self, VectorAccess { lanes, is_aligned, .. }, value| {
+            let stride = if is_aligned { lanes.next_power_of_two() } else { lanes };
+            let address =
+                format!("{} + (size_t){} * {stride}", held(last)?.0, held(last.checked_sub(1)?)?.0);
+            let subject = memory(tracer, last, lanes.into())?;
+            tracer.log(call, name, subject, &address, &[value])
+        };
+        let image = Subject::Named(given[0].0.clone());
+        let logged = match effect {
+            Effect::VectorLoad(access) => vector(self, access, returned),
+            Effect::VectorStore(access) => vector(self, access, held(0)?),
+            Effect::SecondResult => {
+                let (pointer, ty) = held(last)?;
+                let (ty, subject) = (program.types.pointee(ty)?, memory(self, last, 1)?);
+                let (value, statement) = self.hold(ty, &format!("*{pointer}"))?;
+                Some(statement + &self.log(call, "store", subject, pointer, &[(&value, ty)])?)
+            }
+            Effect::Touches(_) if is_atomic_call(name) => {
+                let (subject, value) =
+                    (memory(self, 0, 1)?, if result.is_empty() { held(1) } else { Some(returned) });
+                self.log(call, name, subject, held(0)?.0, value.as_slice())
+            }
+            Effect::ReadImage => {
+                let coordinates = if program.kind_of(*arguments.get(1)?) == Kind::Sampler
+                    || arguments.len() > 2
+                {
+                    2
+                } else {
+                    1
+                };
+                self.log(call, name, image, "0", &[held(coordinates)?, returned])
+            }
+            Effect::WriteImage => self.log(call, name, image, "0", &[held(1)?, held(last)?]),
+            _ => None,
+        }?;
+        Some(format!("{text}{logged}{}; }})", if result.is_empty() { "(void)0" } else { &result }))
+    }
+}
+
+/// Compilers disagree on the address space of a compound literal.
+fn is_in_literal(program: &Program, place: ExprId) -> bool {
+    match program[place].kind {
+        ExprKind::CompoundLiteral(_) => true,
+        ExprKind::Paren(base)
+        | ExprKind::Decay(base)
+        | ExprKind::Index { pointer: base, .. }
+        | ExprKind::Member { base, .. }
+        | ExprKind::Lanes { base, .. }
+        | ExprKind::LaneAt { base, .. } => is_in_literal(program, base),
+        _ => false,
+    }
+}

@@ -1,0 +1,86 @@
+//! What the source tells about a difference: where to point, and which of its results OpenCL leaves
+//! to the device.
+
+use std::collections::{BTreeSet, HashSet};
+
+use clsan_analysis::{Reach, is_atomic_call};
+use clsan_capture::Capture;
+use clsan_lang::{Callee, ExprKind, StmtKind, TokenRange, with_large_stack};
+use clsan_report::{Location, Snippet};
+
+#[derive(Default)]
+pub struct Survey {
+    kernel: Option<Location>,
+    parameters: Vec<(String, Location)>,
+    /// The builtins that the kernel can reach.
+    builtins: BTreeSet<String>,
+    /// One of them that is an atomic whose order shows.
+    pub ordered_atomic: Option<String>,
+}
+
+impl Survey {
+    /// Empty if clsan cannot read the source.
+    pub fn of(capture: &Capture) -> Self {
+        with_large_stack(|| Self::read(capture)).ok().flatten().unwrap_or_default()
+    }
+
+    fn read(capture: &Capture) -> Option<Self> {
+        let (program, kernel) = capture.parse().ok()?;
+        let locate = |token| {
+            let span = program.tokens.span(TokenRange::single(token));
+            let ((file, line), at) =
+                (capture.place(&program.tokens, span), program.tokens.sources.position(span));
+            Location {
+                file,
+                line,
+                column: at.column,
+                snippet: Some(Snippet::new(at.text, at.highlight)),
+            }
+        };
+        let definition = program[kernel].definition.as_ref()?;
+        let variables = definition.parameters.iter().map(|&parameter| &program[parameter]);
+        let parameters =
+            variables.filter_map(|it| Some((program.name(it.name?).into(), locate(it.token))));
+        let mut survey = Self {
+            kernel: Some(locate(program[kernel].declarations[definition.declaration].name_token)),
+            parameters: parameters.collect(),
+            ..Self::default()
+        };
+        let reach = Reach::of(&program, &[kernel]);
+        let statements = reach.bodies(&program).flat_map(|body| program.stmts_in(body));
+        let discarded = statements.filter_map(|statement| match program[statement].kind {
+            StmtKind::Expr(value) => Some(program.without_parens(value)),
+            _ => None,
+        });
+        let discarded: HashSet<_> = discarded.collect();
+        for expr in reach.exprs(&program) {
+            if let ExprKind::Call {
+                callee: Callee::Builtin(name, _) | Callee::Unknown(name), ..
+            } = program[expr].kind
+            {
+                let name = program.name(name);
+                let overwrites =
+                    ["xchg", "exchange", "store"].iter().any(|word| name.contains(word));
+                if is_atomic_call(name) && (overwrites || !discarded.contains(&expr)) {
+                    survey.ordered_atomic.get_or_insert(name.into());
+                }
+                survey.builtins.insert(name.into());
+            }
+        }
+        Some(survey)
+    }
+
+    /// That of a parameter, or else of the kernel.
+    pub fn place_of(&self, parameter: Option<&str>) -> Option<Location> {
+        let found = self.parameters.iter().find(|(name, _)| Some(&**name) == parameter);
+        found.map(|(_, place)| place).or(self.kernel.as_ref()).cloned()
+    }
+
+    /// A builtin that it calls and that has one of these in its name.
+    pub fn call_of(&self, words: &[&str]) -> Option<&str> {
+        self.builtins
+            .iter()
+            .map(String::as_str)
+            .find(|name| words.iter().any(|it| name.contains(it)))
+    }
+}
