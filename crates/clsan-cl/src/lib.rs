@@ -9,9 +9,11 @@ mod api;
 pub mod drivers;
 mod host_word;
 mod launching;
+mod macros;
 mod objects;
 mod transfers;
 
 pub use api::{Api, Error, Handle, ICD2_TAG, Query, Result, TABLE_SLOTS, device_type_name};
 pub use host_word::HostWord;
+pub use macros::Macros;
 pub use objects::{BuildFailure, Owned};

@@ -46,10 +46,16 @@ impl Clang {
         Self { arguments, pointer_size: if is_narrow { 4 } else { 8 } }
     }
 
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(clang_executable());
+        command.args(&self.arguments);
+        command
+    }
+
     /// Gives what clang printed, or its errors.
     pub fn run(&self, arguments: &[&str], source: &[u8]) -> Result<Vec<u8>, String> {
-        let mut child = Command::new(clang_executable())
-            .args(&self.arguments)
+        let mut child = self
+            .command()
             .args(arguments)
             .arg("-")
             .stdin(Stdio::piped())

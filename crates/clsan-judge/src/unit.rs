@@ -40,18 +40,26 @@ impl Unit {
         Clang::new(&self.options)
     }
 
-    /// Runs clang on the source as it is, with the preprocessor's options too.
-    pub fn run_clang(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
-        let mut all: Vec<_> = arguments.iter().map(|&argument| argument.to_owned()).collect();
-        all.extend(self.options.include_folders.iter().map(|folder| format!("-I{folder}")));
+    /// The preprocessor's options, as words of a command line.
+    pub fn preprocessor_options(&self) -> Vec<String> {
+        let mut all: Vec<_> =
+            self.options.include_folders.iter().map(|folder| format!("-I{folder}")).collect();
         for directive in &self.options.directives {
             all.push(match directive.split_once(' ').expect("a directive has an operand") {
                 ("#define", rest) => format!("-D{}", rest.replacen(' ', "=", 1)),
                 ("#undef", name) => format!("-U{name}"),
-                (_, header) => format!("--include={}", header.trim_matches('"')),
+                (_, header) => format!("-include{}", header.trim_matches('"')),
             });
         }
-        self.clang().run(&all.iter().map(String::as_str).collect::<Vec<_>>(), &self.source)
+        all
+    }
+
+    /// Runs clang on the source as it is, with the preprocessor's options too.
+    pub fn run_clang(&self, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        let options = self.preprocessor_options();
+        let all: Vec<_> =
+            arguments.iter().copied().chain(options.iter().map(String::as_str)).collect();
+        self.clang().run(&all, &self.source)
     }
 
     pub fn check_with_clang(&self) -> Result<(), String> {

@@ -1,9 +1,9 @@
 //! Constant expressions, with what clang folds beyond the standard.
 
-use crate::{BinaryOp, ExprId, ExprKind, Kind, Program, Scalar, Space, Storage, UnaryOp};
+use crate::{BinaryOp, ExprId, ExprKind, Kind, Program, Scalar, Space, Storage, Type, UnaryOp};
 
 /// `value` after conversion to an integer type.
-pub(crate) fn wrap(value: i128, scalar: Scalar) -> i128 {
+pub fn wrap(value: i128, scalar: Scalar) -> i128 {
     let unused = 128 - scalar.bits();
     match scalar {
         Scalar::Bool => (value != 0).into(),
@@ -18,7 +18,7 @@ fn from_bits(bits: u64, scalar: Scalar) -> i128 {
 }
 
 /// Applies `op` to operands of type `scalar`. An operand is `None` if it has no known value.
-pub(crate) fn binary(
+pub fn binary(
     op: BinaryOp,
     left: Option<i128>,
     right: Option<i128>,
@@ -172,6 +172,12 @@ impl Program {
             _ => return None,
         };
         Some(if scalar == Scalar::Float { (value as f32).into() } else { value })
+    }
+
+    /// `NULL`, or `(void *)0`.
+    pub fn is_null(&self, expr: ExprId) -> bool {
+        self.types.pointee(self[expr].ty) == Some(Type::VOID)
+            && self.address_constant(expr) == Some(0)
     }
 
     /// The value of a pointer made from a constant, as in the usual definition of `offsetof`.

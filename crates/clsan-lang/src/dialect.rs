@@ -1,6 +1,6 @@
 //! Which OpenCL C is being read, as the compiler's own macros tell it.
 
-use crate::{BuildOptions, Environment};
+use crate::{BuildOptions, Environment, Space};
 
 /// A language version, numbered like `__OPENCL_C_VERSION__`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +55,16 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// Whether a pointer converts without a cast.
+    pub fn space_converts(self, from: Space, to: Space) -> bool {
+        match (from, to) {
+            (Space::Private, Space::Unqualified) => true,
+            (Space::Global | Space::Local, Space::Unqualified) => self.generic_address_space,
+            (Space::Unqualified, Space::Private) => !self.generic_address_space,
+            _ => from == to,
+        }
+    }
+
     pub(crate) fn ask(environment: &mut dyn Environment, options: &BuildOptions) -> Self {
         let told = environment.driver_macro("__OPENCL_C_VERSION__").and_then(|n| n.parse().ok());
         let version = told.map(Version).or(options.version).unwrap_or(Version::CL1_2);

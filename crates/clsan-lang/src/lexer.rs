@@ -46,10 +46,16 @@ const LONG_PUNCTUATORS: [(&str, Option<&str>); 29] = [
 /// Lexes a file whose first byte has the offset `base`.
 pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> {
     let (text, shifts) = join_lines(bytes);
-    let original = |at: usize| {
-        let passed = shifts.partition_point(|&(from, _)| from <= at);
-        base + (at + shifts[..passed].last().map_or(0, |&(_, removed)| removed)) as u32
+    // Offsets are asked for in order.
+    let (mut shifts, mut removed) = (shifts.into_iter().peekable(), 0);
+    let mut original = |at: usize| {
+        while let Some((_, total)) = shifts.next_if(|&(from, _)| from <= at) {
+            removed = total;
+        }
+        base + (at + removed) as u32
     };
+    // Most tokens are one byte long, and need no hashing.
+    let mut of_one_byte = [None; 256];
     let mut tokens = Vec::new();
     let mut at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     let (mut starts_line, mut after_space) = (true, false);
@@ -62,10 +68,15 @@ pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> 
             continue;
         }
         let (kind, length, respelled) = scan(rest);
-        let symbol = symbols.intern(&respelled.map_or_else(|| spell(&rest[..length]), Cow::from));
-        let last = original(at + length - 1);
+        let mut intern =
+            || symbols.intern(&respelled.map_or_else(|| spell(&rest[..length]), Cow::from));
+        let symbol = match length {
+            1 => *of_one_byte[usize::from(rest[0])].get_or_insert_with(intern),
+            _ => intern(),
+        };
+        let (first, last) = (original(at), original(at + length - 1));
         let ends_in_trigraph = bytes[(last - base) as usize] != rest[length - 1];
-        let span = Span { start: original(at), end: last + if ends_in_trigraph { 3 } else { 1 } };
+        let span = Span { start: first, end: last + if ends_in_trigraph { 3 } else { 1 } };
         tokens.push(Token { kind, starts_line, after_space, painted: false, symbol, span });
         (starts_line, after_space) = (false, false);
         at += length;
@@ -78,7 +89,9 @@ pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> 
 fn join_lines(bytes: &[u8]) -> (Vec<u8>, Vec<(usize, usize)>) {
     let (mut text, mut shifts) = (Vec::with_capacity(bytes.len()), Vec::new());
     let mut at = 0;
-    while at < bytes.len() {
+    while let Some(plain) = bytes[at..].iter().position(|byte| matches!(byte, b'?' | b'\\')) {
+        text.extend_from_slice(&bytes[at..at + plain]);
+        at += plain;
         let (byte, mut length) = match bytes[at..] {
             [b'?', b'?', third, ..] => match b"=/'()!<>-".iter().position(|&end| end == third) {
                 Some(index) => (b"#\\^[]|{}~"[index], 3),
@@ -95,6 +108,7 @@ fn join_lines(bytes: &[u8]) -> (Vec<u8>, Vec<(usize, usize)>) {
             shifts.push((text.len(), at - text.len()));
         }
     }
+    text.extend_from_slice(&bytes[at..]);
     (text, shifts)
 }
 
@@ -110,7 +124,8 @@ fn line_end_length(rest: &[u8]) -> Option<usize> {
 
 fn blank_length(rest: &[u8]) -> Option<usize> {
     match rest {
-        [b' ' | b'\t' | b'\n' | b'\r' | 0x0b | 0x0c | 0, ..] => Some(1),
+        [b' ', ..] => Some(rest.iter().take_while(|&&byte| byte == b' ').count()),
+        [b'\t' | b'\n' | b'\r' | 0x0b | 0x0c | 0, ..] => Some(1),
         // A no-break space, as pasted from a web page.
         [0xc2, 0xa0, ..] => Some(2),
         [b'/', b'/', ..] => Some(line_length(rest)),
@@ -135,7 +150,7 @@ fn scan(rest: &[u8]) -> (TokenKind, usize, Option<&'static str>) {
         [b'/', b'*', ..] => return (TokenKind::Stray, rest.len(), Some("/*")),
         [first, ..] if is_word_byte(*first) => {
             let in_word =
-                |&at: &usize| is_word_byte(rest[at]) && blank_length(&rest[at..]).is_none();
+                |&at: &usize| is_word_byte(rest[at]) && !matches!(rest[at..], [0xc2, 0xa0, ..]);
             (TokenKind::Identifier, (0..rest.len()).take_while(in_word).count())
         }
         [first, ..] if b"[](){}.&*+-~!/%<>^|?:;=,#".contains(first) => {

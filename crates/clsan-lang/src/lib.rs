@@ -28,15 +28,16 @@ mod types;
 mod typing;
 mod walk;
 
+pub use constant::{binary as fold_binary, wrap};
 pub use diagnostic::{Diagnostic, Problem};
 pub use dialect::{Dialect, Version};
 pub use options::{BuildOptions, OptionError};
-pub use parse::parse;
+pub use parse::{parse, parse_all};
 pub use preprocess::{Environment, Input};
 pub use rewriter::Rewriter;
 pub use source::{FileId, Position, SourceMap, Span};
 pub use stack::with_large_stack;
-pub use token::{Symbol, TokenRange, Tokens};
+pub use token::{ExtensionPragma, Symbol, TokenRange, Tokens};
 pub use tree::*;
 pub use types::{Access, Field, Image, Kind, Length, Record, RecordId, Scalar, Space, Type, Types};
 pub use walk::Node;

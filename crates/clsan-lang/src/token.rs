@@ -89,6 +89,13 @@ impl Directive {
     }
 }
 
+/// `#pragma OPENCL EXTENSION name : enable`, or `disable`.
+pub struct ExtensionPragma<'a> {
+    pub before_token: u32,
+    pub name: &'a str,
+    pub enables: bool,
+}
+
 /// The preprocessed text of one or more translation units that are linked together.
 #[derive(Default)]
 pub struct Tokens {
@@ -112,6 +119,26 @@ impl Tokens {
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
         let visible = self.list.iter().filter(|token| token.kind != TokenKind::End);
         visible.map(|token| self.name(token.symbol))
+    }
+
+    /// The tokens of `range` on one line, with macros expanded.
+    pub fn text(&self, range: TokenRange) -> String {
+        let mut text = String::new();
+        for token in &self.list[range.start as usize..range.end as usize] {
+            if token.after_space && !text.is_empty() {
+                text.push(' ');
+            }
+            text.push_str(self.name(token.symbol));
+        }
+        text
+    }
+
+    pub fn extension_switches(&self) -> impl Iterator<Item = ExtensionPragma<'_>> {
+        self.directives.iter().filter_map(|Directive { before_token, text }| {
+            let (name, state) = text.strip_prefix("#pragma OPENCL EXTENSION")?.split_once(':')?;
+            let enables = state.trim_start().starts_with("enable");
+            Some(ExtensionPragma { before_token: *before_token, name: name.trim(), enables })
+        })
     }
 
     /// The text that a range came from. Where a macro supplied some of it, that is the macro's use.

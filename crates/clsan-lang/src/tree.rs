@@ -28,6 +28,10 @@ pub struct Program {
     pub functions: Arena<Function>,
     /// Calls of the program's functions inside `sizeof` and the like.
     pub unevaluated_calls: Vec<ExprId>,
+    /// Every declarator as it was written, in the order in which they end.
+    pub declarators: Vec<Declared>,
+    /// What was passed over after syntax errors.
+    pub skipped: Vec<TokenRange>,
     /// What standard OpenCL C forbids but did not stop the parser.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -356,6 +360,8 @@ pub struct Declaration {
     pub old_style: Option<TokenRange>,
     pub is_inline: bool,
     pub is_extern: bool,
+    /// From `reqd_work_group_size`.
+    pub group_size: Option<[u64; 3]>,
     /// `__kernel`, and the attributes that only a kernel may have.
     pub kernel_marks: Vec<TokenRange>,
     /// The attributes `const` and `pure`.
@@ -369,4 +375,32 @@ pub struct Definition {
     pub tokens: TokenRange,
     pub parameters: Vec<VariableId>,
     pub body: StmtId,
+}
+
+/// One declarator with its specifiers, for those who judge how things were declared.
+#[derive(Clone, Copy, Debug)]
+pub struct Declared {
+    pub role: Role,
+    pub specifiers: TokenRange,
+    pub tokens: TokenRange,
+    pub name: Option<u32>,
+    /// The type that the specifiers name, without the qualifiers among them.
+    pub base: Type,
+    /// With no address space filled in, and no array turned into a pointer.
+    pub ty: Type,
+    /// The function in whose body it stands.
+    pub function: Option<FunctionId>,
+    /// 0 at program scope, and 1 in a function's outermost block.
+    pub depth: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Variable,
+    Function,
+    Typedef,
+    Parameter,
+    Member,
+    /// In a cast, `sizeof` or the like.
+    TypeName,
 }

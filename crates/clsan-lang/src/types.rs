@@ -71,7 +71,7 @@ impl Scalar {
         matches!(self, Self::Char | Self::Short | Self::Int | Self::Long | Self::LongLong)
     }
 
-    pub(crate) fn integer(size: u64, signed: bool) -> Self {
+    pub fn integer(size: u64, signed: bool) -> Self {
         let (with_sign, without) = match size {
             1 => (Self::Char, Self::UChar),
             2 => (Self::Short, Self::UShort),
@@ -320,7 +320,7 @@ impl Types {
         self.get(Kind::Array(bare, length)).inside(element)
     }
 
-    pub(crate) fn size_t(&self, signed: bool) -> Scalar {
+    pub fn size_t(&self, signed: bool) -> Scalar {
         Scalar::integer(self.pointer_size, signed)
     }
 
@@ -409,14 +409,16 @@ impl Types {
 
     /// The type as its author would name it.
     pub fn describe(&self, ty: Type, tokens: &Tokens) -> String {
-        self.declare(ty, "", &|id| {
-            let record = &self.records[id];
-            let keyword = if record.is_union { "union" } else { "struct" };
-            match (record.typedef_name, record.tag) {
-                (Some(name), _) => tokens.name(name).to_owned(),
-                (None, Some(tag)) => format!("{keyword} {}", tokens.name(tag)),
-                (None, None) => keyword.to_owned(),
-            }
-        })
+        self.declare(ty, "", &|id| self.record_name(id, tokens))
+    }
+
+    pub fn record_name(&self, id: RecordId, tokens: &Tokens) -> String {
+        let record = &self.records[id];
+        let keyword = if record.is_union { "union" } else { "struct" };
+        match (record.typedef_name, record.tag) {
+            (Some(name), _) => tokens.name(name).to_owned(),
+            (None, Some(tag)) => format!("{keyword} {}", tokens.name(tag)),
+            (None, None) => keyword.to_owned(),
+        }
     }
 }

@@ -28,6 +28,11 @@ pub enum Kind {
     ResultMismatch,
     ArgumentCorrupted,
     LaunchFailed,
+    Syntax,
+    TypeError,
+    AddressSpaceMismatch,
+    AmbiguousCall,
+    OldStyleDefinition,
     Unchecked,
     UnusedSuppression,
 }

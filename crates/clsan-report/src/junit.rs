@@ -10,6 +10,11 @@ use crate::{Finding, Report, Run, Severity, printable, terminal, wording};
 pub fn render(report: &Report) -> String {
     let findings = report.findings.iter().chain(&report.suppressed);
     let mut cases: Vec<_> = report.runs.iter().map(run).chain(findings.map(finding)).collect();
+    if report.runs.is_empty() {
+        let mut case = TestCase::new("clsan check", TestCaseStatus::success());
+        case.set_classname("clsan.runs");
+        cases.insert(0, case);
+    }
     number_namesakes(&mut cases);
     let mut suite = TestSuite::new("clsan");
     suite.add_test_cases(cases).set_system_out(terminal::summary(report));
@@ -51,6 +56,7 @@ fn finding(finding: &Finding) -> TestCase {
     let mut case = TestCase::new(wording::title(finding), status);
     case.set_classname(match &finding.kernel {
         Some(kernel) => format!("clsan.kernels.{}", printable(kernel)),
+        None if finding.kind.is_of_source() => "clsan.source".to_owned(),
         None => "clsan.host".to_owned(),
     });
     case

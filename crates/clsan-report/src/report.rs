@@ -12,6 +12,7 @@ use crate::{Finding, Kind, Mode, Severity};
 pub struct Report {
     /// Where relative file names start.
     pub directory: Option<PathBuf>,
+    /// Empty for `clsan check`.
     pub runs: Vec<Run>,
     pub launches: Launches,
     pub findings: Vec<Finding>,
@@ -98,13 +99,14 @@ impl Report {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
+    /// Also true if only source was read, which needs no OpenCL.
     pub fn reached_opencl(&self) -> bool {
-        self.runs.iter().any(|run| run.reached_opencl)
+        self.runs.is_empty() || self.runs.iter().any(|run| run.reached_opencl)
     }
 }
 
 impl Kind {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 22] = [
         Self::OutOfBounds,
         Self::NullPointer,
         Self::Misaligned,
@@ -120,9 +122,23 @@ impl Kind {
         Self::ResultMismatch,
         Self::ArgumentCorrupted,
         Self::LaunchFailed,
+        Self::Syntax,
+        Self::TypeError,
+        Self::AddressSpaceMismatch,
+        Self::AmbiguousCall,
+        Self::OldStyleDefinition,
         Self::Unchecked,
         Self::UnusedSuppression,
     ];
+
+    /// Whether it is about the text of a program, and not about what that does.
+    pub fn is_of_source(self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            Syntax | TypeError | AddressSpaceMismatch | AmbiguousCall | OldStyleDefinition
+        )
+    }
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
@@ -146,6 +162,11 @@ impl Kind {
             Self::ResultMismatch => "result-mismatch",
             Self::ArgumentCorrupted => "argument-corrupted",
             Self::LaunchFailed => "launch-failed",
+            Self::Syntax => "syntax",
+            Self::TypeError => "type-error",
+            Self::AddressSpaceMismatch => "address-space-mismatch",
+            Self::AmbiguousCall => "ambiguous-call",
+            Self::OldStyleDefinition => "old-style-definition",
             Self::Unchecked => "unchecked",
             Self::UnusedSuppression => "unused-suppression",
         }

@@ -38,7 +38,7 @@ pub fn render(report: &Report, root: &Path) -> String {
             "originalUriBaseIds": {ROOT_ID: {"uri": root_uri}},
             "columnKind": "unicodeCodePoints",
             "results": results.collect::<Vec<_>>(),
-            "properties": {"summary": wording::coverage(report.launches)},
+            "properties": {"summary": wording::coverage(report)},
         }],
     });
     drop_nulls(&mut log);

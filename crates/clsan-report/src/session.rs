@@ -104,6 +104,8 @@ const COUNTERS_BYTES: u64 = 4096;
 pub enum Event {
     /// The same site may be sent many times; the counts add up.
     Finding(Box<Finding>),
+    /// What is wrong with the source of a build of the application's own.
+    BuildFailed(Vec<Finding>),
     Stats(Box<KernelStats>),
     /// All of a process's, as it ends.
     Leaks(Vec<Leak>),

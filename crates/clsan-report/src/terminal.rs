@@ -130,7 +130,7 @@ pub fn stats(stats: &KernelStats) -> String {
 
 /// The last line of a run.
 pub fn summary(report: &Report) -> String {
-    format!("clsan: {}. {}.", wording::verdict(report), wording::coverage(report.launches))
+    format!("clsan: {}. {}.", wording::verdict(report), wording::coverage(report))
 }
 
 fn titled<'a>(severity: Severity, id: &'a str, message: &str) -> Group<'a> {

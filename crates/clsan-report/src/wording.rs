@@ -1,8 +1,6 @@
 //! The sentences that several renderers share.
 
-use crate::{
-    Ending, Finding, Frame, Kind, Launches, Location, Report, Run, Severity, WorkItem, printable,
-};
+use crate::{Ending, Finding, Frame, Kind, Location, Report, Run, Severity, WorkItem, printable};
 
 /// Saved reports that are named in a sentence.
 const REPORTS_NAMED: usize = 3;
@@ -94,7 +92,7 @@ fn saved_reports(finding: &Finding) -> Option<String> {
 }
 
 /// "1 error, 2 notes"
-pub(crate) fn verdict(report: &Report) -> String {
+pub fn verdict(report: &Report) -> String {
     let mut verdict = match report.count(Severity::Error) {
         0 if !report.reached_opencl() => "nothing was checked".to_owned(),
         0 => "no errors".to_owned(),
@@ -113,7 +111,11 @@ pub(crate) fn verdict(report: &Report) -> String {
 }
 
 /// "1 launch: 0 proved safe, 1 checked at run time, 0 unchecked"
-pub(crate) fn coverage(launches: Launches) -> String {
+pub(crate) fn coverage(report: &Report) -> String {
+    if report.runs.is_empty() {
+        return "Source was checked, and nothing was run".into();
+    }
+    let launches = report.launches;
     let skipped = match launches.skipped {
         0 => String::new(),
         skipped => format!(" ({skipped} left out by filters)"),

@@ -100,7 +100,7 @@ fn checked_source(input: Input, files: &mut Files) -> Option<String> {
 
 fn print_error(tokens: &Tokens, error: &Diagnostic) {
     let id = match error.problem {
-        Problem::Syntax => "syntax",
+        Problem::Syntax | Problem::Fatal => "syntax",
         Problem::Type | Problem::Undeclared | Problem::UnknownFunction => "type-error",
         Problem::AddressSpace => "address-space-mismatch",
         Problem::AmbiguousCall => "ambiguous-call",

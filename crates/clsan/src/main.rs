@@ -3,6 +3,7 @@
 mod build;
 mod build_options;
 mod cache;
+mod check;
 mod compiler;
 mod console;
 mod devices;
@@ -40,6 +41,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Run captured launches again, and compare their results
     Replay(Box<replay::Arguments>),
+    /// Find faults in kernels' source, without running them
+    Check(Box<check::Arguments>),
     /// Merge saved JSON reports, and render them in any format
     Report(report::Arguments),
     /// Say what a kind of finding means, and how to mend it
@@ -62,6 +65,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
         Command::LaunchWorker => replay::worker::run(),
+        Command::Check(arguments) => check::run(&arguments, build_options),
         Command::Report(arguments) => report::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Instrument(arguments) => instrument::run(&arguments, build_options),

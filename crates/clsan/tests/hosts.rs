@@ -59,7 +59,7 @@ mod programs {
         let host = host();
         let plain = host.plain("syntax_error");
         assert!(plain.starts_with("status -11\n"), "{plain}");
-        host.check("syntax_error").finds(&[]).checks_all(0).prints(&plain);
+        host.check("syntax_error").finds(&["syntax note"]).checks_all(0).prints(&plain);
     }
 
     #[test]

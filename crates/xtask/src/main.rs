@@ -25,6 +25,18 @@ enum Task {
     },
     /// Time kernels and launches plain, under clsan and under other checkers, on the first device
     Bench(bench::Arguments),
+    /// Compare `clsan check` with clang on piglit, hashcat and darktable, as they are and changed at random
+    CheckCorpus {
+        /// How many changed kernels to try
+        #[arg(long, default_value_t = 5000)]
+        mutants: u32,
+    },
+    /// Time `clsan check` and `clang -fsyntax-only` on the same kernels
+    BenchCheck {
+        /// Take only every Nth kernel of hashcat
+        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+        every: u32,
+    },
     /// Only install what the example and the tests need
     Setup,
 }
@@ -38,6 +50,8 @@ fn main() -> Result<()> {
         Task::Test => test(&shell),
         Task::Corpus { filter } => corpus(&shell, filter),
         Task::Bench(arguments) => bench::run(&shell, &arguments),
+        Task::CheckCorpus { mutants } => check_corpus(&shell, mutants),
+        Task::BenchCheck { every } => bench_check(&shell, every),
         Task::Setup => set_up_tests(&shell).map(drop),
     }
 }
@@ -92,6 +106,27 @@ fn corpus(shell: &Shell, filter: Option<String>) -> Result<()> {
     cmd!(shell, "cargo test --locked --package clsan-instrument --test corpus -- {filter...}")
         .env("CLSAN_CORPUS", "all")
         .run()?;
+    Ok(())
+}
+
+fn check_corpus(shell: &Shell, mutants: u32) -> Result<()> {
+    packages::install(shell, packages::missing_for_corpus(shell))?;
+    cmd!(shell, "cargo test --locked --release --package clsan-lint --test lint -- --nocapture corpus:: mutations::")
+        .env("CLSAN_CORPUS", "all")
+        .env("CLSAN_BATCH", mutants.to_string())
+        .run()?;
+    Ok(())
+}
+
+fn bench_check(shell: &Shell, every: u32) -> Result<()> {
+    packages::install(shell, packages::missing_for_corpus(shell))?;
+    let every = every.to_string();
+    cmd!(shell, "cargo build --locked --release --package clsan").run()?;
+    cmd!(
+        shell,
+        "cargo run --locked --package clsan-judge --bin time-check -- target/release/clsan {every}"
+    )
+    .run()?;
     Ok(())
 }
 

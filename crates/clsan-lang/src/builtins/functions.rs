@@ -43,7 +43,7 @@ fn pure(returns: Returns, arity: u8) -> Option<Builtin> {
     entry(returns, arity, arity, Effect::Pure)
 }
 
-pub(crate) fn function(name: &str) -> Option<Builtin> {
+pub fn function(name: &str) -> Option<Builtin> {
     let families = [
         work_item,
         integer,
@@ -140,7 +140,7 @@ fn relational(name: &str) -> Option<Builtin> {
         "isequal" | "isnotequal" | "isgreater" | "isgreaterequal" | "isless" | "islessequal"
         | "islessgreater" | "isordered" | "isunordered" => pure(Returns::Truth, 2),
         "any" | "all" => pure(INT, 1),
-        "select" => pure(Returns::First, 3),
+        "select" => pure(Returns::Selected, 3),
         "shuffle" => pure(Returns::Shuffled, 2),
         "shuffle2" => pure(Returns::Shuffled, 3),
         _ => None,

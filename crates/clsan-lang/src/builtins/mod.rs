@@ -6,8 +6,8 @@ mod type_names;
 
 pub(crate) use constants::{Constant, constant, constant_macro};
 pub use constants::{SamplerBits, probed_macros};
-pub(crate) use functions::function;
-pub(crate) use type_names::type_named;
+pub use functions::function;
+pub use type_names::{numeric, type_named};
 
 use crate::{Scalar, Space};
 
@@ -15,7 +15,7 @@ use crate::{Scalar, Space};
 pub struct Builtin {
     pub(crate) returns: Returns,
     /// The least and the greatest number of arguments.
-    pub(crate) arity: (u8, u8),
+    pub arity: (u8, u8),
     pub effect: Effect,
 }
 
@@ -34,6 +34,8 @@ pub(crate) enum Returns {
     /// `int` or `uint`, the only overloads of `mul24` and `mad24`; or a vector of those.
     Word,
     First,
+    /// `Common`, of the first two arguments.
+    Selected,
     Last,
     /// One lane of `CommonFloat`.
     Element,

@@ -27,12 +27,12 @@ pub(super) fn lane_count(suffix: &str) -> Option<u8> {
 }
 
 /// `uint`, `float4` and so on.
-pub(super) fn numeric(name: &str) -> Option<(Scalar, u8)> {
+pub fn numeric(name: &str) -> Option<(Scalar, u8)> {
     let lanes = |scalar: Scalar| Some((scalar, lane_count(name.strip_prefix(scalar.name())?)?));
     Scalar::VECTOR_ELEMENTS.into_iter().find_map(lanes)
 }
 
-pub(crate) fn type_named(name: &str, types: &Types) -> Option<Kind> {
+pub fn type_named(name: &str, types: &Types) -> Option<Kind> {
     let listed = |names: &[&'static str]| names.iter().copied().find(|&listed| listed == name);
     Some(match name {
         "bool" | "_Bool" => Kind::Scalar(Scalar::Bool),

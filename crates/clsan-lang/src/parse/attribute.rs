@@ -14,6 +14,7 @@ pub(super) struct Attributes {
     pub packing: Packing,
     pub is_overloadable: bool,
     pub vector: Option<VectorSize>,
+    pub group_size: Option<[u64; 3]>,
     pub kernel_marks: Vec<TokenRange>,
     pub purity_marks: Vec<TokenRange>,
 }
@@ -57,6 +58,10 @@ impl Parser<'_> {
         let mut number = None;
         if has_arguments && matches!(name, "aligned" | "ext_vector_type" | "vector_size") {
             number = self.parenthesized(Self::size_constant)?;
+        } else if has_arguments && name == "reqd_work_group_size" {
+            let lengths = self.parenthesized(|this| this.separated(Self::size_constant))?;
+            found.group_size =
+                lengths.into_iter().collect::<Option<Vec<_>>>().and_then(|all| all.try_into().ok());
         } else if has_arguments {
             self.at = self.after_parentheses(self.at);
         }

@@ -6,8 +6,8 @@ use super::scope::Entity;
 use super::specifiers::Specifiers;
 use crate::diagnostic::Result;
 use crate::{
-    Declaration, Definition, Function, FunctionId, Kind, Length, Problem, Space, Storage, Symbol,
-    TokenRange, Type, Variable, VariableId,
+    Declaration, Definition, Diagnostic, Function, FunctionId, Kind, Length, Problem, Role, Space,
+    Storage, Symbol, TokenRange, Type, Variable, VariableId,
 };
 
 impl Parser<'_> {
@@ -15,6 +15,10 @@ impl Parser<'_> {
         if matches!(self.peek(), "asm" | "__asm" | "__asm__") {
             self.at = self.after_parentheses(self.at + 1);
             return self.expect(";");
+        }
+        // The body of a function whose head is broken.
+        if self.peek() == "{" && self.follows_skipped_text() {
+            return self.body_with(&[]).map(drop);
         }
         if !self.eat(";") {
             self.declaration()?;
@@ -46,7 +50,7 @@ impl Parser<'_> {
         let specifiers = self.specifiers()?;
         let mut more = self.peek() != ";";
         while more {
-            let declarator = self.declarator(&specifiers)?;
+            let declarator = self.declarator(&specifiers, Role::Variable)?;
             let Some(name) = declarator.name else { return self.expected("a declaration") };
             if specifiers.is_typedef {
                 self.typedef(name, &declarator);
@@ -94,9 +98,18 @@ impl Parser<'_> {
             };
         }
         if ty.space == Space::Global && !self.dialect.program_scope_globals {
-            let message =
-                "a variable outside a function, or a static one, must be `__constant` here";
+            let (message, help) = match storage {
+                Storage::Automatic => (
+                    "a function's own variable cannot be `__global`",
+                    "remove `__global`; in a pointer, it goes before the `*`",
+                ),
+                _ => (
+                    "a variable outside a function, or a static one, must be `__constant` here",
+                    "declare it `__constant`, or pass it to the kernel in a buffer",
+                ),
+            };
             self.typer.note(Problem::AddressSpace, TokenRange::single(token), message);
+            self.typer.suggest(Some(help.into()));
         }
         let (aligned, unit) = (declarator.attributes.packing.aligned, self.unit);
         let variable =
@@ -170,7 +183,13 @@ impl Parser<'_> {
             }
             _ => None,
         };
-        let has_body = self.peek() == "{" && self.scopes.is_program_scope();
+        let has_body = self.peek() == "{";
+        if has_body && !self.scopes.is_program_scope() {
+            let span = self.tokens.span(TokenRange::single(token));
+            let message = "a function cannot be defined inside another";
+            let help = Some("look for a missing `}` above".into());
+            return Err(Diagnostic { help, ..Diagnostic::new(Problem::Syntax, span, message) });
+        }
         let variables = parameters.as_ref().map_or(&[][..], |list| &list.variables);
         let function = Function {
             name: self.symbol_at(token),
@@ -198,6 +217,7 @@ impl Parser<'_> {
                 .or(has_names.then_some(TokenRange { start: self.at, end: self.at })),
             is_inline: specifiers.is_inline,
             is_extern: specifiers.is_extern,
+            group_size: attributes.group_size,
             kernel_marks: attributes.kernel_marks,
             purity_marks: attributes.purity_marks,
         });
@@ -212,7 +232,9 @@ impl Parser<'_> {
         let start = self.at;
         while self.peek() != "{" {
             let specifiers = self.specifiers()?;
-            for declarator in self.separated(|this| this.declarator(&specifiers))? {
+            for declarator in
+                self.separated(|this| this.declarator(&specifiers, Role::Parameter))?
+            {
                 let name = declarator.name.map(|token| self.symbol_at(token));
                 let Some(&id) =
                     list.variables.iter().find(|&&id| self.typer.program[id].name == name)
@@ -300,8 +322,10 @@ impl Parser<'_> {
         self.function = Some(id);
         let body = self.body_with(&parameters)?;
         self.function = None;
-        self.check_labels(body);
         let tokens = self.since(start);
+        if !self.typer.program.skipped.last().is_some_and(|&skipped| tokens.contains(skipped)) {
+            self.check_labels(body);
+        }
         self.typer.program.functions[id].definition =
             Some(Definition { declaration, tokens, parameters, body });
         Ok(())

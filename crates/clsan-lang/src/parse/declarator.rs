@@ -5,7 +5,9 @@ use super::attribute::Attributes;
 use super::scope::Entity;
 use super::specifiers::Specifiers;
 use crate::diagnostic::Result;
-use crate::{ExprKind, Kind, Length, Space, Storage, TokenRange, Type, Variable, VariableId};
+use crate::{
+    Declared, ExprKind, Kind, Length, Role, Space, Storage, TokenRange, Type, Variable, VariableId,
+};
 
 pub(super) struct Declarator {
     /// The token of the name; `None` in an abstract declarator.
@@ -38,7 +40,7 @@ impl Parser<'_> {
     /// `specifiers abstract-declarator`
     pub(super) fn type_name(&mut self) -> Result<Type> {
         let specifiers = self.specifiers()?;
-        let declarator = self.declarator(&specifiers)?;
+        let declarator = self.declarator(&specifiers, Role::TypeName)?;
         if let Some(name) = declarator.name {
             self.at = name;
             return self.expected("`)`");
@@ -46,7 +48,8 @@ impl Parser<'_> {
         Ok(declarator.ty)
     }
 
-    pub(super) fn declarator(&mut self, specifiers: &Specifiers) -> Result<Declarator> {
+    pub(super) fn declarator(&mut self, specifiers: &Specifiers, role: Role) -> Result<Declarator> {
+        let start = self.at;
         let (name, parameters, attributes) = (None, None, specifiers.attributes.clone());
         let mut declarator = Declarator { name, ty: specifiers.ty, parameters, attributes };
         let derivations = self.derivations(&mut declarator)?;
@@ -69,6 +72,22 @@ impl Parser<'_> {
                 }
             };
         }
+        let role = match (role, self.types().kind(ty)) {
+            _ if specifiers.is_typedef => Role::Typedef,
+            (Role::Variable, Kind::Function(_)) => Role::Function,
+            _ => role,
+        };
+        let declared = Declared {
+            role,
+            specifiers: TokenRange { start: specifiers.start, end: specifiers.end },
+            tokens: self.since(start),
+            name: declarator.name,
+            base: specifiers.base,
+            ty,
+            function: self.function,
+            depth: self.scopes.depth(),
+        };
+        self.typer.program.declarators.push(declared);
         Ok(Declarator { ty, ..declarator })
     }
 
@@ -180,7 +199,7 @@ impl Parser<'_> {
     fn parameter(&mut self) -> Result<Option<VariableId>> {
         let start = self.at;
         let specifiers = self.specifiers()?;
-        let declarator = self.declarator(&specifiers)?;
+        let declarator = self.declarator(&specifiers, Role::Parameter)?;
         if self.at == start {
             return self.expected("a parameter");
         }

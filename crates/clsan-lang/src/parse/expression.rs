@@ -6,8 +6,8 @@ use crate::diagnostic::Result;
 use crate::stack::{MAX_HEIGHT, MAX_NESTING};
 use crate::token::TokenKind;
 use crate::{
-    BinaryOp, Callee, ExprId, ExprKind, Kind, Length, Scalar, Space, StmtKind, TokenRange, Type,
-    UnaryOp, literal,
+    BinaryOp, Callee, ExprId, ExprKind, Kind, Length, Role, Scalar, Space, StmtKind, TokenRange,
+    Type, UnaryOp, literal,
 };
 
 impl Parser<'_> {
@@ -407,7 +407,10 @@ impl Parser<'_> {
         self.at += 1;
         let parameters = match self.peek() {
             "{" => None,
-            _ => self.specifiers().and_then(|specifiers| self.declarator(&specifiers))?.parameters,
+            _ => {
+                let specifiers = self.specifiers()?;
+                self.declarator(&specifiers, Role::Function)?.parameters
+            }
         };
         let enclosing = self.function.take();
         let body = self.body_with(&parameters.map(|list| list.variables).unwrap_or_default())?;

@@ -1,7 +1,7 @@
 //! Recursive descent from tokens to the typed tree. The rules here recognise the grammar and keep
 //! the scopes; [`crate::typing`] builds and types the expressions.
 //!
-//! The parser takes what any real compiler takes. It stops only at broken syntax, and otherwise
+//! The parser takes what any real compiler takes. It skips what has broken syntax, and otherwise
 //! notes what the standard forbids and goes on, since the driver has the last word.
 
 mod attribute;
@@ -10,6 +10,7 @@ mod declarator;
 mod expression;
 mod initializer;
 mod record;
+mod recovery;
 mod scope;
 mod specifiers;
 mod statement;
@@ -32,6 +33,15 @@ pub fn parse(
     tokens: Tokens,
     pointer_size: u64,
 ) -> std::result::Result<Program, Box<(crate::Diagnostic, Tokens)>> {
+    let program = parse_all(tokens, pointer_size);
+    match program.diagnostics.iter().find(|found| found.problem == Problem::Syntax) {
+        Some(error) => Err(Box::new((error.clone(), program.tokens))),
+        None => Ok(program),
+    }
+}
+
+/// The same, but syntax errors are among the diagnostics, and the tree holds what could be read.
+pub fn parse_all(tokens: Tokens, pointer_size: u64) -> Program {
     let mut program = Program {
         tokens: Tokens::default(),
         types: Types::new(pointer_size),
@@ -41,14 +51,18 @@ pub fn parse(
         variables: Default::default(),
         functions: Default::default(),
         unevaluated_calls: Vec::new(),
+        declarators: Vec::new(),
+        skipped: Vec::new(),
         diagnostics: Vec::new(),
     };
     let mut externals = FxHashMap::default();
-    let parsed = tokens.units.iter().enumerate().try_for_each(|(unit, &(range, dialect))| {
+    for (unit, &(range, dialect)) in tokens.units.iter().enumerate() {
         let mut parser = Parser {
             tokens: &tokens,
             typer: Typer { program: &mut program, tokens: &tokens, dialect },
             at: range.start,
+            end: range.end,
+            errors: 0,
             unit,
             dialect,
             scopes: Scopes::default(),
@@ -58,18 +72,19 @@ pub fn parse(
             nesting: 0,
             packing: record::pack_pragmas(&tokens, range),
         };
-        parser.translation_unit(range)
-    });
-    match parsed {
-        Ok(()) => Ok(Program { tokens, ..program }),
-        Err(error) => Err(Box::new((error, tokens))),
+        parser.translation_unit();
     }
+    Program { tokens, ..program }
 }
 
 struct Parser<'a> {
     tokens: &'a Tokens,
     typer: Typer<'a>,
     at: u32,
+    /// The unit's `End` token.
+    end: u32,
+    /// Syntax errors so far.
+    errors: usize,
     unit: usize,
     dialect: Dialect,
     scopes: Scopes,
@@ -85,22 +100,12 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn translation_unit(&mut self, range: TokenRange) -> Result<()> {
-        if let Some(stray) =
-            (range.start..range.end).find(|&at| self.kind_at(at) == TokenKind::Stray)
-        {
-            self.at = stray;
-            return match self.peek() {
-                "/*" => self.error("this comment never ends"),
-                text if text.len() > 1 => self.error("this literal lacks its closing quote"),
-                text => self.error(format!("`{}` has no meaning here", text.escape_debug())),
-            };
-        }
+    fn translation_unit(&mut self) {
+        self.note_strays();
         self.scopes.enter();
-        while self.at < range.end {
-            self.external_declaration()?;
+        while self.at < self.end {
+            self.recovering(Self::external_declaration);
         }
-        Ok(())
     }
 
     fn types(&mut self) -> &mut Types {
@@ -130,7 +135,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { self.expected(&format!("`{text}`")) }
+        if self.eat(text) || self.supply(text) {
+            Ok(())
+        } else {
+            self.expected(&format!("`{text}`"))
+        }
     }
 
     fn is_name_at(&self, index: u32) -> bool {

@@ -5,7 +5,9 @@ use super::attribute::Attributes;
 use super::scope::{Entity, Tag};
 use crate::diagnostic::Result;
 use crate::layout::Packing;
-use crate::{Kind, Length, Record, RecordId, Scalar, Symbol, TokenRange, Tokens, Type, constant};
+use crate::{
+    Kind, Length, Record, RecordId, Role, Scalar, Symbol, TokenRange, Tokens, Type, constant,
+};
 
 type Member = (Option<Symbol>, Type, Packing);
 
@@ -83,7 +85,10 @@ impl Parser<'_> {
         self.at += 1;
         let (mut members, outer) = (Vec::new(), self.open_record.replace(id));
         while !self.eat("}") {
-            self.nested(|this| this.member_declaration(&mut members))?;
+            if self.at >= self.end {
+                return self.expected("`}`");
+            }
+            self.recovering(|this| this.nested(|this| this.member_declaration(&mut members)));
         }
         self.open_record = outer;
         self.attributes(&mut attributes)?;
@@ -119,7 +124,7 @@ impl Parser<'_> {
             return Ok(());
         }
         loop {
-            let mut declarator = self.declarator(&specifiers)?;
+            let mut declarator = self.declarator(&specifiers, Role::Member)?;
             if self.peek() == ":" {
                 return self.error("OpenCL C has no bit-fields");
             }

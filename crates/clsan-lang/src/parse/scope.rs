@@ -42,6 +42,10 @@ impl Scopes {
         self.0.len() == 1
     }
 
+    pub fn depth(&self) -> u32 {
+        self.0.len() as u32 - 1
+    }
+
     pub fn outermost(&mut self) -> &mut Scope {
         &mut self.0[0]
     }

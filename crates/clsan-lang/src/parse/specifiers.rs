@@ -9,6 +9,9 @@ use crate::{Access, Image, Kind, Problem, Scalar, Space, TokenRange, Type, Versi
 #[derive(Clone)]
 pub(super) struct Specifiers {
     pub start: u32,
+    pub end: u32,
+    /// The type that is named, without the qualifiers beside it.
+    pub base: Type,
     pub ty: Type,
     pub is_typedef: bool,
     pub is_static: bool,
@@ -128,6 +131,8 @@ impl Parser<'_> {
     pub(super) fn specifiers(&mut self) -> Result<Specifiers> {
         let mut found = Specifiers {
             start: self.at,
+            end: self.at,
+            base: Type::UNKNOWN,
             ty: Type::UNKNOWN,
             is_typedef: false,
             is_static: false,
@@ -198,7 +203,7 @@ impl Parser<'_> {
         };
         let space = if found.ty.space == Space::Unqualified { base.space } else { found.ty.space };
         found.ty = base.inside(found.ty).in_space(space);
-        Ok(found)
+        Ok(Specifiers { end: self.at, base, ..found })
     }
 
     /// With no words at all this is the implicit `int` of C89.

@@ -23,11 +23,17 @@ impl Parser<'_> {
             }
             let (start, mut items) = (this.at, Vec::new());
             this.expect("{")?;
+            let mut is_damaged = false;
             while !this.eat("}") {
                 if this.kind_at(this.at) == TokenKind::End {
                     return this.expected("`}`");
                 }
-                items.push(this.statement()?);
+                // Its `if` may have been skipped.
+                if !(is_damaged && this.eat("else")) {
+                    let item = this.recovering(Self::statement);
+                    is_damaged |= item.is_none();
+                    items.extend(item);
+                }
             }
             Ok(this.finish(StmtKind::Compound(items.into()), start))
         })

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::Preprocessor;
 use super::macros::{Form, Macro};
-use crate::diagnostic::{Result, syntax_error};
+use crate::diagnostic::{Result, fatal_error, syntax_error};
 use crate::stack::MAX_NESTING;
 use crate::token::{Token, TokenKind};
 use crate::{Span, Symbol, literal};
@@ -46,6 +46,12 @@ impl Preprocessor<'_> {
             finished.active.set(false);
         }
         self.expansions.last_mut()
+    }
+
+    pub(super) fn drop_expansions(&mut self) {
+        for unfinished in self.expansions.drain(..).filter_map(|expansion| expansion.of) {
+            unfinished.active.set(false);
+        }
     }
 
     pub(super) fn next_raw(&mut self) -> Result<Option<Token>> {
@@ -96,10 +102,10 @@ impl Preprocessor<'_> {
 
     fn check_size(&self, more_tokens: usize, span: Span) -> Result<()> {
         if more_tokens > MAX_TOKENS_AT_ONCE {
-            return syntax_error(span, "a macro expands to more than 10 million tokens");
+            return fatal_error(span, "a macro expands to more than 10 million tokens");
         }
         if self.expanded_tokens + more_tokens > MAX_EXPANDED_TOKENS {
-            return syntax_error(span, "macros expand to more than 100 million tokens");
+            return fatal_error(span, "macros expand to more than 100 million tokens");
         }
         Ok(())
     }
@@ -124,7 +130,7 @@ impl Preprocessor<'_> {
     ) -> Result<T> {
         if self.nesting > MAX_NESTING {
             let span = tokens.first().map_or(Span::default(), |token| token.span);
-            return syntax_error(span, format!("macros nest more than {MAX_NESTING} deep"));
+            return fatal_error(span, format!("macros nest more than {MAX_NESTING} deep"));
         }
         self.nesting += 1;
         self.expansions.push(Expansion { tokens: tokens.into_iter(), of: None });

@@ -1,9 +1,9 @@
 //! `#include`, and the search for headers.
 
 use super::{File, Preprocessor};
-use crate::Span;
-use crate::diagnostic::{Result, syntax_error};
+use crate::diagnostic::{Result, fatal_error, syntax_error};
 use crate::token::{Token, TokenKind};
+use crate::{Diagnostic, Span};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 
@@ -11,11 +11,13 @@ impl Preprocessor<'_> {
     pub(super) fn include(&mut self, directive: Token, line: &[Token]) -> Result<()> {
         let name = self.header_name(directive.span, line)?;
         let Some(file) = self.find_header(&name, self.text(directive) == "include_next")? else {
-            return syntax_error(line[0].span, format!("cannot find the header {name}"));
+            let help = Some("name the folder that holds it with `-I`".into());
+            return fatal_error(line[0].span, format!("cannot find the header {name}"))
+                .map_err(|error| Diagnostic { help, ..error });
         };
         if self.open_files.len() > MAX_INCLUDE_DEPTH {
             let message = format!("headers nest more than {MAX_INCLUDE_DEPTH} deep");
-            return syntax_error(directive.span, message);
+            return fatal_error(directive.span, message);
         }
         if !self.included_once.contains(&file.id) {
             self.open(file);

@@ -16,11 +16,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::expand::Expansion;
 use self::macros::Macro;
-use crate::diagnostic::{Result, syntax_error};
+use crate::diagnostic::{Result, fatal_error, syntax_error};
 use crate::token::{Directive, Token, TokenKind};
-use crate::{BuildOptions, Dialect, FileId, Span, Symbol, TokenRange, Tokens, lexer, literal};
+use crate::{
+    BuildOptions, Diagnostic, Dialect, FileId, Problem, Span, Symbol, TokenRange, Tokens, lexer,
+    literal,
+};
 
 const MAX_SOURCE_BYTES: usize = 256 << 20;
+const MAX_ERRORS: usize = 200;
 
 /// What the preprocessor needs from the world.
 pub trait Environment {
@@ -50,11 +54,33 @@ pub struct Input<'a> {
 impl Tokens {
     /// Preprocesses one more unit. After an error, only `sources` is of use.
     pub fn add_unit(&mut self, input: Input, environment: &mut dyn Environment) -> Result<()> {
+        self.add_unit_despite_errors(input, environment).into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// The same, with all the errors. The unit can be parsed unless the last is [`Problem::Fatal`].
+    pub fn add_unit_despite_errors(
+        &mut self,
+        input: Input,
+        environment: &mut dyn Environment,
+    ) -> Vec<Diagnostic> {
+        let mut errors = Vec::new();
+        let last = self.preprocess(input, environment, &mut errors).err();
+        errors.extend(last.map(|error| Diagnostic { problem: Problem::Fatal, ..error }));
+        errors
+    }
+
+    fn preprocess(
+        &mut self,
+        input: Input,
+        environment: &mut dyn Environment,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
         let dialect = Dialect::ask(environment, input.options);
         let start = self.list.len() as u32;
         let mut preprocessor = Preprocessor {
             out: self,
             environment,
+            errors,
             options: input.options,
             macros: FxHashMap::default(),
             pushed_macros: Vec::new(),
@@ -97,6 +123,8 @@ impl Tokens {
 struct Preprocessor<'a> {
     out: &'a mut Tokens,
     environment: &'a mut dyn Environment,
+    /// Those after which reading went on.
+    errors: &'a mut Vec<Diagnostic>,
     options: &'a BuildOptions,
     macros: FxHashMap<Symbol, Rc<Macro>>,
     pushed_macros: Vec<(Symbol, Option<Rc<Macro>>)>,
@@ -117,7 +145,8 @@ struct Preprocessor<'a> {
 struct File {
     id: FileId,
     start: u32,
-    tokens: Rc<[Token]>,
+    /// In its `Vec`, since moving a large header's tokens out costs as much as making them.
+    tokens: Rc<Vec<Token>>,
 }
 
 struct OpenFile {
@@ -169,7 +198,7 @@ impl Preprocessor<'_> {
         let kept = if refusal.is_some() { Arc::default() } else { bytes.clone() };
         let (id, start) = self.out.sources.add(name, kept);
         match refusal {
-            Some(reason) => syntax_error(Span { start, end: start }, reason),
+            Some(reason) => fatal_error(Span { start, end: start }, reason),
             None => Ok(File {
                 id,
                 start,
@@ -185,22 +214,53 @@ impl Preprocessor<'_> {
     fn run(&mut self) -> Result<()> {
         let mut starts_line = false;
         while !self.open_files.is_empty() {
-            while let Some(token) = self.next_expanded()? {
-                starts_line |= token.starts_line;
-                if token.kind == TokenKind::Identifier && self.text(token) == "_Pragma" {
-                    self.pragma_operator(token)?;
-                } else {
-                    self.out
-                        .list
-                        .push(Token { starts_line: std::mem::take(&mut starts_line), ..token });
-                }
+            while let Err(error) = self.copy_file(&mut starts_line) {
+                // In place of what was lost, so that the parser skips the statement.
+                let stray = self.lex_at("@", error.span);
+                self.out.list.extend(stray);
+                self.recover(error, 0)?;
             }
             let outer = self.open_files.pop().map_or(0, |open| open.outer_conditions);
-            if let Some(condition) = self.conditions.get(outer) {
-                return syntax_error(condition.span, "this `#if` has no `#endif`");
+            for Condition { span, .. } in
+                self.conditions.split_off(outer.min(self.conditions.len()))
+            {
+                self.recover(
+                    Diagnostic::new(Problem::Syntax, span, "this `#if` has no `#endif`"),
+                    0,
+                )?;
             }
         }
         Ok(())
+    }
+
+    /// Copies the expanded tokens of the innermost file to the output.
+    fn copy_file(&mut self, starts_line: &mut bool) -> Result<()> {
+        while let Some(token) = self.next_expanded()? {
+            *starts_line |= token.starts_line;
+            if token.kind == TokenKind::Identifier && self.text(token) == "_Pragma" {
+                self.pragma_operator(token)?;
+            } else {
+                self.out.list.push(Token { starts_line: std::mem::take(starts_line), ..token });
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes an error and drops what was being expanded, if reading can go on.
+    fn recover(&mut self, error: Diagnostic, nesting: u32) -> Result<()> {
+        if error.problem == Problem::Fatal || self.errors.len() == MAX_ERRORS {
+            return Err(error);
+        }
+        self.errors.push(error);
+        self.drop_expansions();
+        (self.nesting, self.in_condition) = (nesting, false);
+        Ok(())
+    }
+
+    /// A faulty condition counts as false.
+    fn is_true(&mut self, directive: Token, line: &[Token]) -> Result<bool> {
+        let nesting = self.nesting;
+        self.holds(directive, line).or_else(|error| self.recover(error, nesting).map(|()| false))
     }
 
     /// The next token of the innermost file, after obeying any directives before it.
@@ -212,8 +272,8 @@ impl Preprocessor<'_> {
             if !(token.starts_line && self.text(token) == "#") {
                 return Ok(Some(token));
             }
-            let line = self.rest_of_line();
-            self.directive(&line)?;
+            let (line, nesting) = (self.rest_of_line(), self.nesting);
+            self.directive(&line).or_else(|error| self.recover(error, nesting))?;
         }
     }
 
@@ -233,7 +293,7 @@ impl Preprocessor<'_> {
             "undef" => self.undefine(span, rest),
             "include" | "include_next" | "import" => self.include(*name, rest),
             "if" | "ifdef" | "ifndef" => {
-                let branch_taken = self.holds(*name, rest)?;
+                let branch_taken = self.is_true(*name, rest)?;
                 self.conditions.push(Condition { span, branch_taken, else_seen: false });
                 if branch_taken { Ok(()) } else { self.skip_group() }
             }
@@ -260,10 +320,11 @@ impl Preprocessor<'_> {
             return Ok(true);
         }
         if condition.else_seen {
+            self.conditions.push(condition);
             return syntax_error(name.span, format!("`#{}` after `#else`", self.text(name)));
         }
         condition.else_seen = self.text(name) == "else";
-        let live = !condition.branch_taken && (condition.else_seen || self.holds(name, rest)?);
+        let live = !condition.branch_taken && (condition.else_seen || self.is_true(name, rest)?);
         if !live {
             self.mention(rest);
         }

@@ -141,9 +141,11 @@ impl Typer<'_> {
             (Kind::Scalar(_), Kind::Pointer(_)) if self.program.constant(argument) == Some(0) => {
                 Fit::Converted
             }
-            (Kind::Pointer(_), Kind::Pointer(_)) if self.is_null(argument) => Fit::Converted,
+            (Kind::Pointer(_), Kind::Pointer(_)) if self.program.is_null(argument) => {
+                Fit::Converted
+            }
             (Kind::Pointer(from), Kind::Pointer(to))
-                if self.space_converts(from.space, to.space) =>
+                if self.dialect.space_converts(from.space, to.space) =>
             {
                 let keeps_qualifiers = to.inside(from).in_space(to.space) == to;
                 match from.unqualified() == to.unqualified() && keeps_qualifiers {
@@ -201,6 +203,7 @@ impl Typer<'_> {
                 (Scalar::integer(4, !arguments.iter().any(is_uint)), 1)
             }
             Returns::Common | Returns::Word => common?,
+            Returns::Selected => self.common_shape(&arguments[..2]).or(self.shape_of(first?))?,
             Returns::CommonFloat => floating?,
             Returns::DotProduct if common != floating && common?.1 > 1 => {
                 let is_signed =

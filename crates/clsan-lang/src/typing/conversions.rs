@@ -41,22 +41,6 @@ impl Typer<'_> {
         self.node(ExprKind::Convert { operand, is_explicit: false }, ty, self.range(operand))
     }
 
-    pub(super) fn is_null(&self, expr: ExprId) -> bool {
-        let pointee = self.program.types.pointee(self.ty(expr));
-        pointee == Some(Type::VOID) && self.program.address_constant(expr) == Some(0)
-    }
-
-    pub(super) fn space_converts(&self, from: Space, to: Space) -> bool {
-        match (from, to) {
-            (Space::Private, Space::Unqualified) => true,
-            (Space::Global | Space::Local, Space::Unqualified) => {
-                self.dialect.generic_address_space
-            }
-            (Space::Unqualified, Space::Private) => !self.dialect.generic_address_space,
-            _ => from == to,
-        }
-    }
-
     /// Converts as in an assignment, an argument, a return or an initializer.
     pub fn assigned(&mut self, expr: ExprId, ty: Type) -> ExprId {
         let operand = self.value(expr);
@@ -80,9 +64,9 @@ impl Typer<'_> {
         let (problem, is_allowed) =
             match (self.program.kind_of(operand), self.program.types.kind(ty)) {
                 (Kind::Pointer(from), Kind::Pointer(to)) => {
-                    let fits = self.space_converts(from.space, to.space)
-                        || (is_explicit && self.space_converts(to.space, from.space));
-                    (Problem::AddressSpace, fits || self.is_null(operand))
+                    let fits = self.dialect.space_converts(from.space, to.space)
+                        || (is_explicit && self.dialect.space_converts(to.space, from.space));
+                    (Problem::AddressSpace, fits || self.program.is_null(operand))
                 }
                 (Kind::Unknown, _) | (_, Kind::Unknown) => return,
                 (_, Kind::Void) => return,
@@ -101,6 +85,7 @@ impl Typer<'_> {
         if !is_allowed {
             let (from, to) = (self.describe(self.ty(operand)), self.describe(ty));
             self.note(problem, range, format!("cannot convert {from} to {to}"));
+            self.suggest(self.advice_on_conversion(operand, ty, is_explicit));
         }
     }
 

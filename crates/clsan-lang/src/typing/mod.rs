@@ -2,6 +2,7 @@
 //!
 //! An operand of unknown type makes the result unknown and is never complained about.
 
+mod advice;
 mod calls;
 mod conversions;
 mod operators;
@@ -25,7 +26,14 @@ pub(crate) struct Typer<'a> {
 impl Typer<'_> {
     pub fn note(&mut self, problem: Problem, range: TokenRange, message: impl Into<String>) {
         let span = self.tokens.span(range);
-        self.program.diagnostics.push(Diagnostic { problem, message: message.into(), span });
+        self.program.diagnostics.push(Diagnostic::new(problem, span, message));
+    }
+
+    /// Adds a suggested change to the last note.
+    pub fn suggest(&mut self, help: Option<String>) {
+        if let Some(last) = self.program.diagnostics.last_mut() {
+            last.help = help;
+        }
     }
 
     /// Notes that an operator does not apply to `operands`, and gives the type to go on with.
@@ -38,6 +46,7 @@ impl Typer<'_> {
                 range,
                 format!("{what} does not apply to {}", names.join(" and ")),
             );
+            self.suggest(self.advice_on_operands(what, operands));
         }
         Type::UNKNOWN
     }

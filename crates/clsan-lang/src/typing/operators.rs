@@ -180,14 +180,14 @@ impl Typer<'_> {
             }
         }
         match (self.program.kind_of(then), self.program.kind_of(otherwise)) {
-            (Kind::Pointer(_), _) if self.is_null(otherwise) => self.ty(then),
-            (_, Kind::Pointer(_)) if self.is_null(then) => self.ty(otherwise),
+            (Kind::Pointer(_), _) if self.program.is_null(otherwise) => self.ty(then),
+            (_, Kind::Pointer(_)) if self.program.is_null(then) => self.ty(otherwise),
             (Kind::Pointer(first), Kind::Pointer(second)) => {
                 let same = first.unqualified() == second.unqualified();
                 let space =
                     if first.space == second.space { first.space } else { Space::Unqualified };
-                if !self.space_converts(first.space, space)
-                    || !self.space_converts(second.space, space)
+                if !self.dialect.space_converts(first.space, space)
+                    || !self.dialect.space_converts(second.space, space)
                 {
                     self.note(
                         Problem::AddressSpace,

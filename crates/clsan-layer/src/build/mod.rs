@@ -7,6 +7,7 @@
 mod binaries;
 mod compiled;
 mod device;
+mod failure;
 mod locate;
 mod probe;
 mod quoting;

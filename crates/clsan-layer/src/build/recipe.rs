@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use clsan_lang::{BuildOptions, Environment, Input, Tokens};
+use clsan_lang::{BuildOptions, Diagnostic, Environment, Input, Tokens};
 use parking_lot::Mutex;
 
 use super::probe::Macros;
@@ -93,9 +93,20 @@ pub fn driver_options(options: &BuildOptions) -> String {
         .join(" ")
 }
 
-/// Takes each macro that the driver has not been asked about for undefined, then asks about them
-/// all at once, and starts again if any was defined.
 pub fn preprocess(units: &[Arc<Unit>], target: Target) -> Checked<Tokens> {
+    let (tokens, errors) = preprocess_despite_errors(units, target)?;
+    match errors.first() {
+        Some(error) => Err(not_understood(error, &tokens, units)),
+        None => Ok(tokens),
+    }
+}
+
+/// Takes each macro that the driver has not been asked about for undefined, then asks about them
+/// all at once, and starts again if any was defined. Stops after the first unit with errors.
+pub fn preprocess_despite_errors(
+    units: &[Arc<Unit>],
+    target: Target,
+) -> Checked<(Tokens, Vec<Diagnostic>)> {
     'attempt: loop {
         let mut tokens = Tokens::default();
         for unit in units {
@@ -105,7 +116,7 @@ pub fn preprocess(units: &[Arc<Unit>], target: Target) -> Checked<Tokens> {
             let (read, assumed, mentioned) = Default::default();
             let mut world = World { unit, known_files, read, macros: &macros, assumed, mentioned };
             let input = Input { name: unit.name(), source: unit.source.clone(), options: &options };
-            let result = tokens.add_unit(input, &mut world);
+            let errors = tokens.add_unit_despite_errors(input, &mut world);
             if !world.assumed.is_empty() {
                 macros.ask(
                     target,
@@ -116,9 +127,11 @@ pub fn preprocess(units: &[Arc<Unit>], target: Target) -> Checked<Tokens> {
                 }
             }
             unit.files.lock().get_or_insert(world.read);
-            result.map_err(|error| not_understood(&error, &tokens, units))?;
+            if !errors.is_empty() {
+                return Ok((tokens, errors));
+            }
         }
-        return Ok(tokens);
+        return Ok((tokens, Vec::new()));
     }
 }
 

@@ -139,7 +139,11 @@ pub unsafe fn build(
             drop(before);
         }
         // The build may have succeeded for some of its devices.
-        cl::CL_BUILD_PROGRAM_FAILURE | cl::CL_COMPILE_PROGRAM_FAILURE => drop(before),
+        cl::CL_BUILD_PROGRAM_FAILURE | cl::CL_COMPILE_PROGRAM_FAILURE => {
+            let builds = devices.iter().filter_map(|&device| record.build_for(api, device));
+            builds.for_each(|build| build.explain_failure(handle));
+            drop(before);
+        }
         _ => *record.builds.lock() = before,
     });
     status

@@ -29,6 +29,11 @@ pub fn of(kind: Kind) -> Explanation {
         Kind::ResultMismatch => include_str!("result-mismatch.md"),
         Kind::ArgumentCorrupted => include_str!("argument-corrupted.md"),
         Kind::LaunchFailed => include_str!("launch-failed.md"),
+        Kind::Syntax => include_str!("syntax.md"),
+        Kind::TypeError => include_str!("type-error.md"),
+        Kind::AddressSpaceMismatch => include_str!("address-space-mismatch.md"),
+        Kind::AmbiguousCall => include_str!("ambiguous-call.md"),
+        Kind::OldStyleDefinition => include_str!("old-style-definition.md"),
         Kind::Unchecked => include_str!("unchecked.md"),
         Kind::UnusedSuppression => include_str!("unused-suppression.md"),
     })

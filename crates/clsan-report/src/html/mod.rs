@@ -26,7 +26,7 @@ pub fn render(report: &Report) -> String {
             None if report.reached_opencl() => "clean",
             _ => "warning",
         },
-        coverage: wording::coverage(launches),
+        coverage: wording::coverage(report),
         shares: shares.into_iter().filter(|&(_, count)| count > 0).collect(),
         runs: report.runs.iter().map(wording::outcome).collect(),
         findings: report.findings.iter().map(Card::of).collect(),

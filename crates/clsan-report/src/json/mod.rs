@@ -14,7 +14,10 @@ pub use self::read::{Malformed, parse};
 const VERSION: u32 = 1;
 
 pub fn render(report: &crate::Report) -> String {
-    pretty(&types::Report::from(report))
+    match report.runs.is_empty() {
+        true => pretty(&types::OfSource::from(report)),
+        false => pretty(&types::Report::from(report)),
+    }
 }
 
 /// The JSON Schema that every report of this version satisfies.

@@ -59,21 +59,28 @@ fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
 impl From<types::Report> for Report {
     fn from(mut report: types::Report) -> Self {
         // The first releases wrote only `program`.
-        if report.runs.is_empty() {
+        if let Some(program) = report.program.filter(|_| report.runs.is_empty()) {
             report.runs.push(types::Run {
                 name: None,
-                program: report.program,
+                program,
                 reached_opencl: true,
                 stopped: false,
                 report: None,
                 verdict: None,
             });
         }
-        let types::Launches { total, proved, instrumented, skipped, .. } = report.launches;
+        let launches = report.launches.map(
+            |types::Launches { total, proved, instrumented, skipped, .. }| Launches {
+                total,
+                proved,
+                instrumented,
+                skipped,
+            },
+        );
         Self {
             directory: report.directory.map(Into::into),
             runs: each(report.runs),
-            launches: Launches { total, proved, instrumented, skipped },
+            launches: launches.unwrap_or_default(),
             findings: each(report.findings),
             suppressed: each(report.suppressed),
             stats: report.stats.map(each),

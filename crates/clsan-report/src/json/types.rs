@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Mode, Severity};
 
-/// What `clsan run --json` and `clsan report --json` write. Later releases may add fields and kinds.
+/// What `--json` writes. Later releases may add fields and kinds.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "clsan report")]
@@ -16,9 +16,14 @@ pub struct Report {
     /// Goes up when a field is removed or changes its meaning.
     #[schemars(extend("const" = super::VERSION))]
     pub version: u32,
-    /// How the program ended. After a merge, the first that did not succeed.
-    pub program: Program,
-    pub launches: Launches,
+    /// How the program ended. After a merge, the first that did not succeed. `clsan check` has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Program", default)]
+    pub program: Option<Program>,
+    /// Present whenever `program` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Launches", default)]
+    pub launches: Option<Launches>,
     /// Errors come first. Repeats of one site make one finding.
     pub findings: Vec<Finding>,
     /// Findings that the user has accepted.
@@ -32,6 +37,15 @@ pub struct Report {
     /// With `--stats`, an entry for each kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stats: Option<Vec<Stats>>,
+}
+
+/// The fields of [`Report`] that `clsan check` writes.
+#[derive(Serialize)]
+pub struct OfSource {
+    pub version: u32,
+    pub findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suppressed: Vec<Finding>,
 }
 
 /// One of the two is null.

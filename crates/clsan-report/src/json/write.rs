@@ -2,8 +2,8 @@
 
 use super::VERSION;
 use super::types::{
-    Access, Doubt, Extent, Finding, Frame, Hint, Launches, Location, NdRange, Program, Related,
-    Report, Run, Source, Stats, Suppression, WorkItem,
+    Access, Doubt, Extent, Finding, Frame, Hint, Launches, Location, NdRange, OfSource, Program,
+    Related, Report, Run, Source, Stats, Suppression, WorkItem,
 };
 use crate::Ending;
 use crate::stats::KernelStats;
@@ -18,19 +18,29 @@ impl From<&crate::Report> for Report {
         let failure = report.runs.iter().map(|run| run.ending).find(|&ending| ending != success);
         Self {
             version: VERSION,
-            program: failure.unwrap_or(success).into(),
-            launches: Launches {
+            program: Some(failure.unwrap_or(success).into()),
+            launches: Some(Launches {
                 total: launches.total,
                 proved: launches.proved,
                 instrumented: launches.instrumented,
                 unchecked: launches.unchecked(),
                 skipped: launches.skipped,
-            },
+            }),
             findings: each(&report.findings),
             suppressed: each(&report.suppressed),
             runs: each(&report.runs),
             directory: report.directory.as_ref().map(|path| path.to_string_lossy().into_owned()),
             stats: report.stats.as_deref().map(each),
+        }
+    }
+}
+
+impl From<&crate::Report> for OfSource {
+    fn from(report: &crate::Report) -> Self {
+        Self {
+            version: VERSION,
+            findings: each(&report.findings),
+            suppressed: each(&report.suppressed),
         }
     }
 }

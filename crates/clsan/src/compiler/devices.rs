@@ -19,6 +19,8 @@ pub struct Device {
     pub description: String,
     pub driver_version: String,
     pub local_bytes: Option<u64>,
+    pub address_bits: u32,
+    pub extensions: String,
     pub place: Place,
 }
 

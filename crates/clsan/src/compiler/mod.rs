@@ -6,10 +6,11 @@ mod devices;
 mod protocol;
 pub mod worker;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub use self::child::{Death, beginning, wait};
 pub use self::devices::{Device, Inventory, Unusable};
@@ -57,7 +58,7 @@ pub fn compile(device: &Device, job: Job) -> Result<Compilation> {
             Message::Log(text) => log = text,
             Message::Built(built) => outcome = Some(Outcome::Built(built)),
             Message::Failed(error) => outcome = Some(Outcome::Failed(error)),
-            Message::Devices(_) => {}
+            Message::Devices(_) | Message::Macros(_) => {}
         }
     }
     Ok(Compilation {
@@ -66,6 +67,22 @@ pub fn compile(device: &Device, job: Job) -> Result<Compilation> {
         printed: ended.printed,
         time: start.elapsed(),
     })
+}
+
+/// What the device's compiler predefines under these options.
+pub fn macros(
+    device: &Device,
+    options: String,
+    names: BTreeSet<String>,
+    time_limit: Duration,
+) -> Result<clsan_cl::Macros> {
+    let mut ended =
+        child::run(&Request::Macros { place: device.place.clone(), names, options }, time_limit)?;
+    match ended.messages.pop() {
+        Some(Message::Macros(macros)) => Ok(macros),
+        Some(Message::Failed(error)) => bail!(error),
+        _ => bail!("its driver {}", ended.death),
+    }
 }
 
 impl fmt::Display for Outcome {

@@ -1,5 +1,6 @@
 //! What clsan and its worker tell each other, as lines of JSON. Both are the same executable.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use super::Device;
 pub enum Request {
     List { library: OsString },
     Compile { place: Place, source: Vec<u8>, options: String },
+    Macros { place: Place, names: BTreeSet<String>, options: String },
 }
 
 /// How another process finds a device again.
@@ -26,6 +28,7 @@ pub enum Message {
     Log(String),
     Devices(Vec<Device>),
     Built(Built),
+    Macros(clsan_cl::Macros),
     Failed(String),
 }
 

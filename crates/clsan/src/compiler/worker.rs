@@ -43,6 +43,12 @@ pub fn run() -> Result<u8> {
         Request::Compile { place, source, options } => {
             compile(&place, &source, &options, &mut parent).map(Message::Built)
         }
+        Request::Macros { place, names, options } => {
+            enter(&place).and_then(|(api, context, device)| {
+                let names = names.iter().map(String::as_str).collect();
+                Ok(Message::Macros(api.macros(context, device, &options, &names)?))
+            })
+        }
     };
     parent.tell(&answer.unwrap_or_else(|error| Message::Failed(error.to_string())))?;
     // SAFETY: plain calls. A driver's destructors could still crash or hang, so none runs.
@@ -77,6 +83,10 @@ fn list(library: OsString) -> Result<Vec<Device>> {
                 description: api.describe_device(platform.handle, device),
                 driver_version: text(cl::CL_DRIVER_VERSION),
                 local_bytes: api.get(Query::Device(device), cl::CL_DEVICE_LOCAL_MEM_SIZE).ok(),
+                address_bits: api
+                    .get(Query::Device(device), cl::CL_DEVICE_ADDRESS_BITS)
+                    .unwrap_or(64),
+                extensions: text(cl::CL_DEVICE_EXTENSIONS),
                 place: Place { library: library.clone(), platform: platform_index, device: index },
             }
         }));
@@ -84,7 +94,8 @@ fn list(library: OsString) -> Result<Vec<Device>> {
     Ok(devices)
 }
 
-fn compile(place: &Place, source: &[u8], options: &str, parent: &mut Parent) -> Result<Built> {
+/// Gives a context, and the device in it.
+fn enter(place: &Place) -> Result<(Api, Handle, Handle)> {
     const GONE: &str = "the driver no longer lists the device";
     let platforms = open(&place.library)?;
     let platform = platforms.get(place.platform).context(GONE)?;
@@ -92,7 +103,11 @@ fn compile(place: &Place, source: &[u8], options: &str, parent: &mut Parent) -> 
     let device = *api.devices(platform.handle)?.get(place.device).context(GONE)?;
     // Nothing is released: that is no part of compiling, and a driver may crash in it.
     let context = Box::leak(Box::new(api.create_context(platform.handle, device)?)).handle();
+    Ok((api, context, device))
+}
 
+fn compile(place: &Place, source: &[u8], options: &str, parent: &mut Parent) -> Result<Built> {
+    let (api, context, device) = enter(place)?;
     parent.tell(&Message::Began(Stage::Compiling))?;
     let program = match api.build(context, device, source, options) {
         Ok(program) => Box::leak(Box::new(program)).handle(),

@@ -11,7 +11,7 @@ use clsan_report::{Ending, Finding, Kind, Launches, Report, Run, Severity, Site,
 use super::crashed_builds::{Build, Builds};
 use super::process::Outcome;
 use super::stacks::Stacks;
-use super::{Arguments, capture, leaks};
+use super::{Arguments, capture, failed_builds, leaks};
 use crate::suppress::Suppressions;
 
 pub struct Collector<'a> {
@@ -25,6 +25,7 @@ pub struct Collector<'a> {
     kernels: Vec<KernelStats>,
     findings: Sites,
     suppressed: Sites,
+    failed_builds: Vec<Finding>,
     has_unchecked_note: bool,
 }
 
@@ -45,6 +46,7 @@ impl<'a> Collector<'a> {
             kernels: Vec::new(),
             findings: Sites::default(),
             suppressed: Sites::default(),
+            failed_builds: Vec::new(),
             has_unchecked_note: false,
         }
     }
@@ -65,6 +67,7 @@ impl<'a> Collector<'a> {
                 Event::BuildStarted { kernel, source, quarantine } => {
                     self.builds.start(pid, Build { kernel, source, quarantine });
                 }
+                Event::BuildFailed(findings) => self.failed_builds.extend(findings),
                 Event::BuildEnded { source } => self.builds.end(pid, &source),
             }
         }
@@ -124,6 +127,9 @@ impl<'a> Collector<'a> {
             was_stopped,
             verdict: None,
         };
+        for finding in failed_builds::weighed(std::mem::take(&mut self.failed_builds), &run) {
+            self.add(finding);
+        }
         // A run that was cut short may not have come to what a suppression is for.
         let is_whole = run.reached_opencl && !was_stopped && !run.has_failed();
         let unused =
@@ -151,6 +157,10 @@ fn is_looked_for(kind: Option<Kind>, settings: &Settings) -> bool {
         Some(ArgumentMismatch | ApiError) => settings.checks_api,
         Some(Leak) => settings.checks_leaks,
         Some(ResultMismatch | ArgumentCorrupted | LaunchFailed) => false,
+        // These are for `clsan check`, and for builds that fail.
+        Some(Syntax | TypeError | AddressSpaceMismatch | AmbiguousCall | OldStyleDefinition) => {
+            false
+        }
         Some(Unchecked | UnusedSuppression) | None => true,
     }
 }

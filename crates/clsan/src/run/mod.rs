@@ -5,6 +5,7 @@ pub mod capture;
 mod checks;
 mod collect;
 mod crashed_builds;
+mod failed_builds;
 mod leaks;
 mod not_reached;
 mod process;

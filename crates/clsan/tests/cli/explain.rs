@@ -13,9 +13,12 @@ fn kinds_found(kind: Kind, heading: &str, checks: &str) -> (Vec<String>, Ran) {
         let under = |heading| code(section(page, heading), language);
         sandbox.write(file, under(heading).or(under("### Faulty")).unwrap_or_default());
     }
-    let ran = fragment::run(&sandbox, &["--checks", checks, "--json", "report.json"]);
+    let ran = match kind.is_of_source() {
+        true => sandbox.run(&["check", "--json", "report.json", "kernel.cl"]),
+        false => fragment::run(&sandbox, &["--checks", checks, "--json", "report.json"]),
+    };
     let report = sandbox.json("report.json");
-    assert_eq!(report["program"]["exit_code"], 0, "{}", ran.stderr);
+    assert!(kind.is_of_source() || report["program"]["exit_code"] == 0, "{}", ran.stderr);
     let findings = report["findings"].as_array().unwrap().iter();
     let mut kinds: Vec<_> =
         findings.map(|found| found["kind"].as_str().unwrap().to_owned()).collect();
@@ -71,6 +74,11 @@ examples! {
     argument_mismatch: ArgumentMismatch,
     api_error: ApiError,
     leak: Leak,
+    syntax: Syntax,
+    type_error: TypeError,
+    address_space_mismatch: AddressSpaceMismatch,
+    ambiguous_call: AmbiguousCall,
+    old_style_definition: OldStyleDefinition,
     unchecked: Unchecked,
     unused_suppression: UnusedSuppression,
 }

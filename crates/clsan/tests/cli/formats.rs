@@ -10,10 +10,10 @@ use crate::reports::stats;
 use crate::samples::{MARKUP, complete_overflow, frame, note, overflow_in, overflow_saying, race};
 use crate::sandbox::{Running, Sandbox, project_path};
 
-const SARIF_SCHEMA: &str = "target/test-tools/sarif-schema.json";
-const OUR_SCHEMA: &str = "docs/report.schema.json";
+pub const SARIF_SCHEMA: &str = "target/test-tools/sarif-schema.json";
+pub const OUR_SCHEMA: &str = "docs/report.schema.json";
 
-fn validate(document: &Value, schema: &str) -> Result<(), String> {
+pub fn validate(document: &Value, schema: &str) -> Result<(), String> {
     let path = project_path(schema).canonicalize().expect("no schema: run `cargo xtask setup`");
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
     compiler.enable_format_assertions();

@@ -5,6 +5,7 @@ mod example;
 
 mod bad_input;
 mod browser;
+mod check;
 mod devices;
 mod explain;
 mod formats;

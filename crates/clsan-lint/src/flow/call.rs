@@ -1,0 +1,156 @@
+//! Calls of the program's functions and of builtins.
+
+use clsan_analysis::Gathering;
+use clsan_lang::builtins::{CopyShape, Effect, Extent};
+use clsan_lang::{Callee, ExprId, FunctionId, wrap};
+use clsan_report::Mode;
+
+use super::access::Use;
+use super::state::{Address, Object, Value};
+use super::{Machine, Trial};
+
+const MAX_CALL_DEPTH: usize = 12;
+/// Of a function that is tried out for the sake of its arguments.
+const MAX_TOKENS: u32 = 600;
+
+impl Machine<'_, '_> {
+    pub(super) fn call(&mut self, call: ExprId, callee: Callee, arguments: &[ExprId]) -> Value {
+        let program = self.linter.program;
+        let purpose = match callee {
+            Callee::Builtin(_, builtin) if matches!(builtin.effect, Effect::VectorStore(_)) => {
+                Use::Copied
+            }
+            Callee::Builtin(name, _)
+                if [
+                    "select",
+                    "bitselect",
+                    "shuffle",
+                    "as_",
+                    "sub_group",
+                    "work_group",
+                    "intel_",
+                ]
+                .iter()
+                .any(|start| program.name(name).starts_with(start)) =>
+            {
+                Use::Copied
+            }
+            Callee::Builtin(..) => Use::Computed,
+            _ => Use::Copied,
+        };
+        let values: Vec<_> =
+            arguments.iter().map(|&argument| self.value_for(argument, purpose)).collect();
+        match callee {
+            Callee::Function(id) => self.own_function(call, id, &values),
+            Callee::Builtin(name, builtin) => {
+                if self.visits.is_some() && Gathering::of(program, call).is_some() {
+                    self.visit(call);
+                }
+                self.builtin_accesses(call, builtin.effect, arguments, &values);
+                let result = self.builtin_value(program.name(name), &values);
+                result
+                    .zip(self.integer_type(call))
+                    .map(|(value, scalar)| wrap(value, scalar))
+                    .into()
+            }
+            _ => Value::Unknown,
+        }
+    }
+
+    fn own_function(&mut self, call: ExprId, id: FunctionId, values: &[Value]) -> Value {
+        let (program, survey) = (self.linter.program, &self.survey);
+        let Some(definition) = &program[id].definition else { return Value::Unknown };
+        let is_small = definition.tokens.end - definition.tokens.start <= MAX_TOKENS;
+        let can_fault = |value: &Value| match value {
+            Value::Pointer(address) => address.object != Object::Unknown,
+            Value::Integer(_) => survey.indexing.contains(&id),
+            Value::Unknown => false,
+        };
+        let must_be_seen = self.visits.is_some() && survey.gathering.contains(&id);
+        let is_of_interest = must_be_seen
+            || is_small && self.work_item.is_some() && survey.asks_for_id(id)
+            || is_small && self.visits.is_none() && values.iter().any(can_fault);
+        if !is_of_interest || !self.state.is_reached {
+            return Value::Unknown;
+        }
+        let was_sure = self.is_sure;
+        self.prepare_trial();
+        let is_open = |trial: &Trial| matches!(*trial, Trial::Call(_, open) if open == id);
+        if !self.is_trial_worthwhile()
+            || self.trials.len() >= MAX_CALL_DEPTH
+            || self.trials.iter().any(is_open)
+            || self.linter.is_damaged(&program[id])
+        {
+            self.is_sure = was_sure;
+            if must_be_seen {
+                self.lose_count();
+            }
+            return Value::Unknown;
+        }
+        self.trials.push(Trial::Call(call, id));
+        let result = self.body(definition, values);
+        self.trials.pop();
+        self.is_sure = was_sure;
+        result
+    }
+
+    fn builtin_value(&self, name: &str, values: &[Value]) -> Option<i128> {
+        let argument = |index: usize| values.get(index)?.integer();
+        if name.starts_with("get_") {
+            return self.work_item?.answer(name, argument(0));
+        }
+        // With mixed signs the call is ambiguous, so no conversion changes a value.
+        match name {
+            "min" => Some(argument(0)?.min(argument(1)?)),
+            "max" => Some(argument(0)?.max(argument(1)?)),
+            "clamp" => Some(argument(0)?.max(argument(1)?).min(argument(2)?)),
+            "mul24" => argument(0)?.checked_mul(argument(1)?),
+            "mad24" => argument(0)?.checked_mul(argument(1)?)?.checked_add(argument(2)?),
+            _ => None,
+        }
+    }
+
+    fn builtin_accesses(
+        &mut self,
+        call: ExprId,
+        effect: Effect,
+        arguments: &[ExprId],
+        values: &[Value],
+    ) {
+        if !values.iter().any(|value| matches!(value, Value::Pointer(_))) {
+            return;
+        }
+        let last = arguments.len() - 1;
+        let mut touch = |index: usize, skipped: Option<i128>, count: Option<i128>, mode| {
+            let size = self.stride(*arguments.get(index)?)?;
+            let bytes = u64::try_from(count?).ok()?.checked_mul(size).filter(|&bytes| bytes > 0)?;
+            let address: Address = values[index].address().advanced(skipped, Some(size));
+            Some(self.check_bounds(call, address, bytes, mode))
+        };
+        match effect {
+            Effect::VectorLoad(access) | Effect::VectorStore(access) => {
+                let step =
+                    if access.is_aligned { access.lanes.next_power_of_two() } else { access.lanes };
+                let skipped =
+                    values[last - 1].integer().map(|offset| offset.wrapping_mul(step.into()));
+                let mode =
+                    if matches!(effect, Effect::VectorLoad(_)) { Mode::Read } else { Mode::Write };
+                touch(last, skipped, Some(access.lanes.into()), mode);
+            }
+            Effect::SecondResult => _ = touch(last, Some(0), Some(1), Mode::Write),
+            Effect::AsyncCopy(CopyShape::Dense) => {
+                touch(0, Some(0), values[2].integer(), Mode::Write);
+                touch(1, Some(0), values[2].integer(), Mode::Read);
+            }
+            Effect::Touches(touches) => {
+                for touched in touches.iter().filter(|touched| !touched.is_optional) {
+                    if let Extent::Elements(count) = touched.extent {
+                        let mode = if touched.mode.writes() { Mode::Write } else { Mode::Read };
+                        touch(touched.argument.unwrap_or(last), Some(0), Some(count.into()), mode);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

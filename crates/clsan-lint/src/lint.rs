@@ -1,0 +1,41 @@
+//! A finding whose places are still spans.
+
+use clsan_lang::Span;
+use clsan_report::{Finding, Location, Related};
+
+pub struct Lint {
+    pub span: Span,
+    pub finding: Finding,
+    pub related: Vec<(Span, String)>,
+}
+
+impl Lint {
+    pub fn label(&mut self, text: impl Into<String>) -> &mut Self {
+        self.finding.label = Some(text.into());
+        self
+    }
+
+    pub fn note(&mut self, text: impl Into<String>) -> &mut Self {
+        self.finding.notes.push(text.into());
+        self
+    }
+
+    pub fn help(&mut self, text: impl Into<String>) -> &mut Self {
+        self.finding.help = Some(text.into());
+        self
+    }
+
+    pub fn see(&mut self, span: Span, text: impl Into<String>) -> &mut Self {
+        self.related.push((span, text.into()));
+        self
+    }
+
+    pub fn finding(&self, locate: &impl Fn(Span) -> Location) -> Finding {
+        let related = self.related.iter().map(|(span, text)| Related::new(locate(*span), text));
+        Finding {
+            location: Some(locate(self.span)),
+            related: related.collect(),
+            ..self.finding.clone()
+        }
+    }
+}

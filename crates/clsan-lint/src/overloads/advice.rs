@@ -1,0 +1,224 @@
+//! Words for a call that fits no overload, or several.
+
+use clsan_lang::{ExprId, ExprKind, Kind, Scalar, Space, UnaryOp};
+
+use super::Overload;
+use super::parameter::{Argument, Fit, Parameter};
+use crate::Linter;
+
+const CANDIDATES_SHOWN: usize = 6;
+
+pub struct Call<'a> {
+    pub expr: ExprId,
+    pub name: &'a str,
+    pub given: &'a [ExprId],
+    pub arguments: &'a [Argument],
+}
+
+/// The text of a scalar `expr` with the type `to`: another literal if there is one, or else a cast.
+pub fn respelled(linter: &Linter, expr: ExprId, to: Scalar) -> String {
+    literal_as(linter, expr, to).unwrap_or_else(|| cast(linter, expr, to.name()))
+}
+
+fn cast(linter: &Linter, expr: ExprId, ty: &str) -> String {
+    match linter.program[expr].kind {
+        ExprKind::Binary(..) | ExprKind::Conditional { .. } | ExprKind::Assign { .. }
+            if linter.quoted(expr) != "(...)" =>
+        {
+            format!("({ty})({})", linter.quoted(expr))
+        }
+        _ => format!("({ty}){}", linter.quoted(expr)),
+    }
+}
+
+fn literal_as(linter: &Linter, expr: ExprId, to: Scalar) -> Option<String> {
+    let program = linter.program;
+    let text = linter.spelling(program[expr].tokens.start);
+    let is_number = text.starts_with(|first: char| first.is_ascii_digit() || first == '.');
+    let digits = match program[expr].kind {
+        ExprKind::Unary(UnaryOp::Negate, inner) if to.is_signed() || to.is_float() => {
+            return Some(format!("-{}", literal_as(linter, inner, to)?));
+        }
+        _ if !is_number => return None,
+        ExprKind::Integer(value) if to.is_float() => format!("{value}.0"),
+        ExprKind::Integer(value)
+            if value >> (to.bits().min(64) - u32::from(to.is_signed())).min(63) == 0 =>
+        {
+            text.trim_end_matches(['u', 'U', 'l', 'L']).to_owned()
+        }
+        ExprKind::Float(_) if to.is_float() => {
+            text.trim_end_matches(['f', 'F', 'h', 'H']).to_owned()
+        }
+        _ => return None,
+    };
+    let suffix = match to {
+        Scalar::Int | Scalar::Double => "",
+        Scalar::UInt => "u",
+        Scalar::Long => "l",
+        Scalar::ULong => "ul",
+        Scalar::Float => "f",
+        _ => return None,
+    };
+    Some(digits + suffix)
+}
+
+impl Call<'_> {
+    fn signature(&self, overload: &Overload) -> String {
+        let parameters: Vec<_> = overload.iter().map(Parameter::to_string).collect();
+        format!("`{}({})`", self.name, parameters.join(", "))
+    }
+
+    fn argument_types(&self, linter: &Linter) -> String {
+        let names: Vec<_> =
+            self.given.iter().map(|&expr| linter.named(linter.program[expr].ty)).collect();
+        names.join(", ")
+    }
+
+    /// The arguments that do not fit exactly, each with its parameter and how it fits.
+    fn misfits<'a>(
+        &'a self,
+        linter: &'a Linter,
+        overload: &'a Overload,
+    ) -> impl Iterator<Item = (ExprId, Parameter, Option<Fit>)> {
+        let all = self.given.iter().zip(self.arguments).zip(overload);
+        let fits = all.map(|((&expr, &argument), &parameter)| {
+            (expr, parameter, parameter.fit(linter, argument))
+        });
+        fits.filter(|&(_, _, fit)| fit != Some(Fit::Exact))
+    }
+
+    /// How much changing the call to `overload` would take, and how much it might lose.
+    fn distance(&self, linter: &Linter, overload: &Overload) -> impl Ord + use<> {
+        let (mut refused, mut changed, mut narrowed) = (0, 0, 0);
+        for (expr, parameter, fit) in self.misfits(linter, overload) {
+            let own = linter.program.types.shape(linter.program[expr].ty);
+            let is_literal = matches!(parameter, Parameter::Value(to, 1) if literal_as(linter, expr, to).is_some());
+            let is_mendable = match (linter.program.kind_of(expr), parameter) {
+                (Kind::Image(own), Parameter::Image(wanted)) => own.name == wanted.name,
+                (_, Parameter::Value(_, lanes)) => own.is_some_and(|(_, count)| count == lanes),
+                _ => false,
+            };
+            refused += u32::from(fit.is_none()) * if is_mendable { 2 } else { 3 };
+            changed += u32::from(!is_literal);
+            let elements = own.zip(parameter.element());
+            narrowed +=
+                elements.map_or(0, |((from, _), to)| match from.is_float() == to.is_float() {
+                    true => u32::from(to < from),
+                    false => 2 + u32::from(to < from),
+                });
+        }
+        let is_unusual = |parameter: &&Parameter| {
+            !matches!(parameter.element(), Some(Scalar::Float | Scalar::Int) | None)
+        };
+        (refused, changed, narrowed, overload.iter().filter(is_unusual).count())
+    }
+
+    /// The changes to the arguments that would make `overload` the one.
+    fn changes(
+        &self,
+        linter: &Linter,
+        overload: &Overload,
+        fits: impl Fn(Option<Fit>) -> bool,
+    ) -> Option<String> {
+        let program = linter.program;
+        let change = |(expr, parameter, _): (ExprId, Parameter, _)| {
+            let mended = match (program.kind_of(expr), parameter) {
+                (Kind::Scalar(_), Parameter::Value(to, 1)) => respelled(linter, expr, to),
+                (Kind::Scalar(_), Parameter::Value(..)) => {
+                    format!("({parameter})({})", linter.quoted(expr))
+                }
+                (Kind::Vector(_, count), Parameter::Value(_, lanes)) if count == lanes => {
+                    format!("convert_{parameter}({})", linter.quoted(expr))
+                }
+                (Kind::Pointer(from), Parameter::Pointer { space, .. })
+                    if linter.dialect.space_converts(from.space, space) =>
+                {
+                    cast(linter, expr, &parameter.to_string())
+                }
+                _ => return None,
+            };
+            Some(format!("`{mended}` for `{}`", linter.quoted(expr)))
+        };
+        let wrong = self.misfits(linter, overload).filter(|&(_, _, fit)| !fits(fit));
+        let changes: Vec<_> = wrong.map(change).collect::<Option<_>>()?;
+        (!changes.is_empty()).then(|| format!("write {}", changes.join(", and ")))
+    }
+
+    pub fn report_ambiguity(&self, linter: &mut Linter, candidates: &[&Overload]) {
+        let mut candidates = candidates.to_vec();
+        candidates.sort_by_cached_key(|overload| self.distance(linter, overload));
+        // A parameter that all the candidates share decides nothing.
+        let is_shared =
+            |index: usize| candidates.iter().all(|other| other[index] == candidates[0][index]);
+        let deciding: Vec<_> = (0..self.given.len()).filter(|&index| !is_shared(index)).collect();
+        let given: Vec<_> = deciding.iter().map(|&index| self.given[index]).collect();
+        let arguments: Vec<_> = deciding.iter().map(|&index| self.arguments[index]).collect();
+        let nearest = deciding.iter().map(|&index| candidates[0][index]).collect();
+        let help = Call { given: &given, arguments: &arguments, ..*self }.changes(
+            linter,
+            &nearest,
+            |_| false,
+        );
+
+        let mut shown: Vec<_> = candidates
+            .iter()
+            .take(CANDIDATES_SHOWN)
+            .map(|overload| self.signature(overload))
+            .collect();
+        if let hidden @ 1.. = candidates.len() - shown.len() {
+            shown.push(format!("and {hidden} more"));
+        }
+        let (at, label) = (
+            linter.program[self.expr].tokens,
+            format!("the arguments are ({})", self.argument_types(linter)),
+        );
+        let message = format!("this call of `{}` fits several overloads equally well", self.name);
+        let lint = linter.error(clsan_report::Kind::AmbiguousCall, at, message);
+        lint.label(label).note(format!("candidates: {}", shown.join(", "))).finding.help = help;
+    }
+
+    pub fn report_mismatch(&self, linter: &mut Linter, overloads: &[Overload]) {
+        let program = linter.program;
+        let counted = overloads.iter().filter(|overload| overload.len() == self.given.len());
+        let nearest = counted.clone().min_by_key(|overload| self.distance(linter, overload));
+        let refused = |overload| self.misfits(linter, overload).filter(|(.., fit)| fit.is_none());
+        let is_pointer = |(expr, parameter, _)| {
+            matches!(
+                (program.kind_of(expr), parameter),
+                (Kind::Pointer(_), Parameter::Pointer { .. } | Parameter::Events)
+            )
+        };
+        let lies_elsewhere = counted.clone().any(|overload| refused(overload).all(is_pointer));
+        let help = nearest.and_then(|nearest| self.changes(linter, nearest, |fit| fit.is_some()));
+        let help = help.or_else(|| {
+            let (expr, parameter, _) = refused(nearest?).next().filter(|_| lies_elsewhere)?;
+            let index = self.given.iter().position(|&given| given == expr)?;
+            let mut spaces: Vec<_> = counted
+                .filter_map(|overload| match overload[index] {
+                    Parameter::Pointer { space, .. } if space != Space::Unqualified => {
+                        Some(format!("`__{}`", space.name()))
+                    }
+                    _ => None,
+                })
+                .collect();
+            spaces.sort();
+            spaces.dedup();
+            (parameter != Parameter::Events && !spaces.is_empty()).then(|| {
+                format!("`{}` must point to {} memory", linter.quoted(expr), spaces.join(" or "))
+            })
+        });
+        let (at, message) = (
+            program[self.expr].tokens,
+            format!("no `{}` takes `({})`", self.name, self.argument_types(linter)),
+        );
+        let lint = if lies_elsewhere {
+            linter.space_error(at, message)
+        } else {
+            linter.type_error(at, message)
+        };
+        lint.finding
+            .notes
+            .extend(nearest.map(|nearest| format!("the nearest is {}", self.signature(nearest))));
+        lint.finding.help = help;
+    }
+}

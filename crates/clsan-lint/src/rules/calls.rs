@@ -1,0 +1,111 @@
+//! Calls of builtins, and of functions whose prototype the caller cannot see.
+
+use clsan_lang::{ExprId, FunctionId, Kind, Symbol, Type, Version};
+
+use super::conversions::{pointees, written};
+use crate::Linter;
+use crate::overloads::Resolver;
+
+#[rustfmt::skip]
+const SINCE_2_0: [&str; 21] = [
+    "ctz", "work_group_", "get_global_linear_id", "get_local_linear_id", "get_enqueued_local_size",
+    "to_global", "to_local", "to_private", "get_fence", "atomic_fetch_", "atomic_load",
+    "atomic_store", "atomic_exchange", "atomic_compare_", "atomic_flag_", "atomic_init",
+    "atomic_work_item_fence", "enqueue_", "ndrange_", "get_default_queue", "get_kernel_",
+];
+
+pub fn builtin(
+    linter: &mut Linter,
+    resolver: &mut Resolver,
+    call: ExprId,
+    symbol: Symbol,
+    arguments: &[ExprId],
+) {
+    let (program, name) = (linter.program, linter.program.name(symbol));
+    let at = program[call].tokens;
+    if arguments.iter().any(|&argument| program[argument].ty == Type::UNKNOWN) {
+        return;
+    }
+    if name.starts_with("as_") {
+        return reinterpretation(linter, call, name, arguments[0]);
+    }
+    if linter.dialect.version < Version::CL2_0
+        && SINCE_2_0.iter().any(|start| name.starts_with(start))
+    {
+        let lint = linter.type_error(at, format!("`{name}` exists only from OpenCL C 2.0 on"));
+        lint.help("pass `-cl-std=CL2.0` or `-cl-std=CL3.0`, here and to the driver");
+    } else if name.starts_with("convert_")
+        && name.contains("_sat")
+        && program.types.shape(program[call].ty).is_some_and(|(scalar, _)| scalar.is_float())
+    {
+        let lint = linter.type_error(at, "a conversion to a floating type cannot saturate");
+        lint.help(format!("write `{}`", name.replace("_sat", "")));
+    } else {
+        let arguments = if name == "printf" { &arguments[..1] } else { arguments };
+        for (argument, from, to) in resolver.check(linter, call, symbol, arguments) {
+            let (from, to) = (linter.program.describe(from), to.to_string());
+            let message = format!("`{name}` takes this pointer to `{from}` for `{to}`");
+            let lint =
+                linter.warning(clsan_report::Kind::TypeError, program[argument].tokens, message);
+            lint.help(format!("if the bytes are to be reinterpreted, cast to `{to}`"));
+        }
+    }
+}
+
+/// `as_T(x)`
+fn reinterpretation(linter: &mut Linter, call: ExprId, name: &str, argument: ExprId) {
+    let (program, types) = (linter.program, &linter.program.types);
+    let (from, to) = (program[argument].ty, program[call].ty);
+    if let (Some(given), Some(wanted)) = (types.size_of(from), types.size_of(to))
+        && (given != wanted || from == Type::VOID)
+    {
+        let message =
+            format!("`{name}` needs {wanted} bytes, but `{}` has {given}", linter.named(from));
+        let same_lanes =
+            types.shape(from).map(|shape| shape.1) == types.shape(to).map(|shape| shape.1);
+        let help = same_lanes
+            .then(|| format!("to convert the value, write `convert_{}`", linter.named(to)));
+        linter.type_error(program[call].tokens, message).finding.help = help;
+    }
+}
+
+/// The front end compares arguments with the parameters that it knows by then. After `void f();`
+/// it knows none.
+pub fn without_prototype(linter: &mut Linter, call: ExprId, id: FunctionId, arguments: &[ExprId]) {
+    let (program, function) = (linter.program, &linter.program[id]);
+    let at = program[call].tokens;
+    let mut visible =
+        function.declarations.iter().filter(|declaration| declaration.name_token < at.start);
+    let is_defined =
+        function.definition.as_ref().is_some_and(|definition| definition.tokens.start < at.start);
+    if is_defined
+        || visible
+            .any(|declaration| declaration.parameters.is_none_or(|list| list.start < list.end))
+    {
+        return;
+    }
+    let name = program.name(function.name);
+    for (&argument, &parameter) in arguments.iter().zip(&function.parameter_types) {
+        let argument = written(program, argument);
+        if let (Kind::Pointer(from), Kind::Pointer(to)) =
+            (program.kind_of(argument), program.types.kind(parameter))
+        {
+            if linter.dialect.space_converts(from.space, to.space) || program.is_null(argument) {
+                pointees(linter, program[argument].tokens, from, to);
+            } else {
+                let (given, wanted) = (linter.named(program[argument].ty), linter.named(parameter));
+                let lint = linter.space_error(
+                    program[argument].tokens,
+                    format!("cannot convert `{given}` to `{wanted}`"),
+                );
+                lint.help(format!("give `{name}` a prototype, with `{given}` in it"));
+            }
+        }
+    }
+    if !arguments.is_empty()
+        && function.declarations.iter().all(|declaration| declaration.old_style.is_none())
+    {
+        let lint = linter.type_error(at, format!("`{name}` was declared with no parameters"));
+        lint.help("in OpenCL C, `()` means `(void)`: list the parameters in the declaration");
+    }
+}
