@@ -54,6 +54,15 @@ pub fn check(linter: &mut Linter, declared: &Declared) {
             }
         }
         Role::Function => function(linter, declared),
+        Role::TypeName
+            if declared.depth > 0 && !matches!(space, Space::Unqualified | Space::Private) =>
+        {
+            let end = declared.tokens.end;
+            if linter.spelling(end) == ")" && linter.spelling(end + 1) == "{" {
+                let lint = linter.space_error(at, "a compound literal in a function is private");
+                lint.help("remove the address space");
+            }
+        }
         _ => {}
     }
 }

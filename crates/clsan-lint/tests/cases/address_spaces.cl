@@ -34,6 +34,7 @@ kernel void k(global float *g, local float *l, constant int *c, global int *gi, 
     float **nested = &s; // expect: address-space-mismatch
     global local int *both; // expect: address-space-mismatch "both"
     global int counter; // expect: address-space-mismatch "own variable"
+    *t = (local Totals){1}; // expect: address-space-mismatch "compound literal"
 
     int tally = 0;
     atomic_inc(&tally); // expect: address-space-mismatch "`__global` or `__local` memory"
