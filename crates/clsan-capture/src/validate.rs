@@ -3,6 +3,7 @@
 use crate::{Argument, Capture, Memory, Range, Storage, Unit, Value, tree};
 
 const MOST_WORK_ITEMS: u64 = 1 << 48;
+const MOST_ARGUMENTS: usize = 4096;
 const MOST_LOCAL_BYTES: u64 = 1 << 30;
 const MOST_TEXEL_BYTES: u64 = 64;
 const PAGE: u64 = 4096;
@@ -18,6 +19,7 @@ impl Capture {
     pub fn validate(&self) -> Validity {
         require(!self.kernel.is_empty(), "it names no kernel")?;
         require([32, 64].contains(&self.address_bits), "`address_bits` is neither 32 nor 64")?;
+        require(self.arguments.len() <= MOST_ARGUMENTS, "it has more than 4096 arguments")?;
         require(!self.units.is_empty(), "it has no source")?;
         let needs_linking = self.units.len() > 1 || !self.units[0].embedded_headers.is_empty();
         require(self.link_options.is_some() || !needs_linking, "`link_options` is missing")?;

@@ -1,5 +1,5 @@
 //! The capture file. `version-1.clcap` was written by the first release, from `every_kind` in
-//! `clsan/tests/hosts/captures.c`, and must never be written again.
+//! `clsan/tests/hosts/replayed.c`, and must never be written again.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};

@@ -56,11 +56,17 @@ struct Header<'a> {
 
 impl<'a> Header<'a> {
     fn parse(text: &'a str, parameter: Parameter) -> Result<Self, String> {
-        fn once<T>(slot: &mut Option<T>, value: T, what: &str) -> Result<(), String> {
-            slot.replace(value).map_or(Ok(()), |_| Err(format!("has more than one {what}")))
+        /// A word may be repeated, and then its last value counts.
+        fn once<T: PartialEq + Copy>(
+            slot: &mut Option<T>,
+            value: T,
+            what: &str,
+        ) -> Result<(), String> {
+            let other = slot.replace(value).filter(|old| *old != value);
+            other.map_or(Ok(()), |_| Err(format!("has more than one {what}")))
         }
         let is_buffer = matches!(parameter, Parameter::Pointer(Space::Global | Space::Constant));
-        let mut header = Self::default();
+        let (mut header, mut initializer) = (Self::default(), None);
         for word in text.split_whitespace() {
             let (key, value) =
                 word.split_once('=').map_or((word, None), |(key, value)| (key, Some(value)));
@@ -71,17 +77,15 @@ impl<'a> Header<'a> {
                 ("noinit" | "null" | "dump", None) if !is_buffer => {
                     return Err(format!("is no buffer, so it cannot have `{word}`"));
                 }
-                ("fill" | "range", Some(_)) if parameter == Parameter::Pointer(Space::Local) => {
-                    return Err("is local memory, which takes no values".into());
-                }
                 ("size", Some(digits)) => {
                     let size = digits.parse().ok().filter(|&size| size > 0);
                     let size = size
                         .ok_or(format!("has `{word}`, which is no number of bytes above zero"))?;
-                    once(&mut header.size, size, "size")?;
+                    header.size = Some(size);
                 }
                 ("fill" | "range", Some(_)) | ("noinit", None) => {
-                    once(&mut header.initializer, word, "of `fill`, `range` and `noinit`")?;
+                    once(&mut initializer, key, "of `fill`, `range` and `noinit`")?;
+                    header.initializer = Some(word);
                 }
                 ("ro", None) => once(&mut header.access, Access::ReadOnly, "of `ro` and `wo`")?,
                 ("wo", None) => once(&mut header.access, Access::WriteOnly, "of `ro` and `wo`")?,
@@ -166,7 +170,7 @@ pub fn read(
 
     let elements = Elements { scalar, is_hex: header.is_hex, count: size / scalar.size() };
     let bytes = Bytes::collect(size, &env::temp_dir(), |out| {
-        write_values(text, &name, elements, header.initializer, out)
+        write_values(text, elements, header.initializer, out)
     });
     let bytes = bytes.map_err(|error| wrong(text, error.to_string()))?;
     if parameter == Parameter::Value {
@@ -189,7 +193,6 @@ pub fn read(
 /// An error's text follows the argument's name.
 fn write_values(
     text: &mut Text,
-    name: &str,
     elements: Elements,
     initializer: Option<&str>,
     out: &mut dyn Write,
@@ -205,8 +208,9 @@ fn write_values(
             (0..count).try_for_each(|_| put(bits))
         }
         None => (0..count).try_for_each(|given| {
-            let word = text.word(name).ok().filter(|word| !word.starts_with('<'));
-            let word = word.ok_or_else(|| format!("needs {count} values, and has {given}"));
+            let word = text.value();
+            let word =
+                word.ok_or_else(|| format!("has a length of {count}, and values for only {given}"));
             put(word.and_then(|word| elements.one(&word)).map_err(io::Error::other)?)
         }),
     }

@@ -30,13 +30,13 @@ impl Dump {
         let width = 2 * self.scalar.size() as usize;
         match (number.float(), self.is_hex) {
             (Some(value), false) => general(value),
-            (Some(value), true) => format!("0x{:0>width$}", general(value).to_uppercase()),
+            (Some(value), true) => format!("0x{:0>width$}", general(value)),
             (None, false) => number.to_string(),
             // A `char` is widened to an `int` first.
             (None, true) if self.scalar == Scalar::Char => {
-                format!("0x{:02X}", number.rank() as i32)
+                format!("0x{:02x}", number.rank() as i32)
             }
-            (None, true) => format!("0x{:0width$X}", number.bits),
+            (None, true) => format!("0x{:0width$x}", number.bits),
         }
     }
 }

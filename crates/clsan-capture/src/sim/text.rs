@@ -52,6 +52,14 @@ impl Text {
         Ok(word)
     }
 
+    /// The next word, unless it starts a header. An error then stays at the last one.
+    pub fn value(&mut self) -> Option<String> {
+        let last = self.last;
+        let word = self.word("a value").ok().filter(|word| !word.starts_with('<'));
+        self.last = if word.is_some() { self.last } else { last };
+        word
+    }
+
     /// What stands between `<` and `>`.
     pub fn header(&mut self, argument: &str) -> Result<String, Error> {
         let expected = format!("the header of `{argument}`, such as `<size=4>`");

@@ -35,9 +35,10 @@ impl Elements {
     }
 
     fn float(self, word: &str) -> Result<f64, String> {
+        let digits = word.strip_suffix('f').filter(|it| !it.ends_with('n')).unwrap_or(word);
         let value = match self.scalar {
-            Scalar::Float => word.parse::<f32>().map(f64::from),
-            _ => word.parse(),
+            Scalar::Float => digits.parse::<f32>().map(f64::from),
+            _ => digits.parse(),
         };
         let has_overflowed =
             |value: &f64| value.is_infinite() && word.contains(|it: char| it.is_ascii_digit());
@@ -84,7 +85,7 @@ impl Elements {
         match fits {
             true => Ok(Box::new(values.take(self.count as usize))),
             false => {
-                Err(format!("needs {} values, which `range={text}` does not give", self.count))
+                Err(format!("has a length of {}, which `range={text}` does not give", self.count))
             }
         }
     }

@@ -56,7 +56,7 @@ pub fn render(log: &str, submission: &Submission) -> String {
 }
 
 /// A driver that obeys the added `#line` uses no stand-in, so one that does has counted those lines.
-fn with_own_name(line: &str, name: &str, added_lines: u32) -> String {
+pub fn with_own_name(line: &str, name: &str, added_lines: u32) -> String {
     let own = |found: &Captures| {
         let number = found["line"].parse::<u32>().unwrap_or(u32::MAX);
         let (name, number) = match number.checked_sub(added_lines) {

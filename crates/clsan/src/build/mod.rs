@@ -1,6 +1,6 @@
 //! `clsan build`: what the installed drivers make of one file.
 
-mod log;
+pub mod log;
 mod submission;
 mod table;
 

@@ -23,6 +23,7 @@ pub const OPT_DISABLE: &str = "-cl-opt-disable";
 pub struct Attempt<'a> {
     pub device: &'a Device,
     pub is_optimized: bool,
+    pub is_contained: bool,
     pub capture: Capture,
     pub execution: Execution,
     /// From the reference.
@@ -109,11 +110,11 @@ impl<'a> Case<'a> {
 
     /// A run for its outputs.
     pub fn job<'b>(&self, capture: &'b Capture, device: &'b Device) -> Job<'b> {
-        let checks = if self.is_contained() { CONTAINMENT } else { &[] };
+        let checks = if self.needs_containment() { CONTAINMENT } else { &[] };
         Job { capture, device, checks, options: &[], time_limit: self.arguments.timeout }
     }
 
-    pub fn is_contained(&self) -> bool {
+    fn needs_containment(&self) -> bool {
         use Kind::*;
         self.checked.findings.iter().any(|finding| {
             finding.severity == Severity::Error
@@ -164,8 +165,15 @@ impl<'a> Case<'a> {
         let capture = if is_optimized { given.clone() } else { given.with_option(OPT_DISABLE) };
         let execution = self.job(&capture, device).run()?;
         let differences = execution.outputs.as_ref().map_or(Vec::new(), |it| self.differences(it));
-        let attempt =
-            Attempt { device, is_optimized, capture, execution, differences, receipts: None };
+        let attempt = Attempt {
+            device,
+            is_optimized,
+            is_contained: self.needs_containment(),
+            capture,
+            execution,
+            differences,
+            receipts: None,
+        };
         if let (None, Ok(outputs)) = (&self.reference, &attempt.execution.outputs) {
             self.reference = Some((outputs.clone(), attempt.label()));
         }

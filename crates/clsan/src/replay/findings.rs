@@ -1,11 +1,12 @@
 //! What a replay finds beside the checks.
 
-use clsan_capture::Difference;
+use clsan_capture::{Difference, Unit};
 use clsan_report::terminal::counted;
 use clsan_report::{Finding, Kind, Severity};
 
 use super::case::{Attempt, Case};
 use super::probe::Receipt;
+use crate::build::log;
 
 /// Of a build log, or of what a dying driver printed.
 const LOG_LINES: usize = 30;
@@ -30,6 +31,11 @@ pub fn of(case: &Case) -> Vec<Finding> {
             });
         findings[index].notes.extend(Some(note).filter(|note| !note.is_empty()));
     };
+    let source = match &case.input.capture.units[..] {
+        [Unit { parts, .. }] if parts.len() == 1 && parts[0].first_line == 1 => &parts[0].path,
+        _ => Unit::UNNAMED,
+    };
+    let rename = |line| log::with_own_name(line, source, 0);
     for attempt in &case.attempts {
         for difference @ Difference { argument, .. } in &attempt.differences {
             let message = format!("the results in `{argument}` differ");
@@ -49,7 +55,7 @@ pub fn of(case: &Case) -> Vec<Finding> {
             );
         }
         if let Err(failure) = &attempt.execution.outputs {
-            let log: Vec<_> = failure.log().trim().lines().take(LOG_LINES).collect();
+            let log: Vec<_> = failure.log().trim().lines().take(LOG_LINES).map(rename).collect();
             add(
                 Kind::LaunchFailed,
                 format!("on {}, {failure}", attempt.label()),

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fmt};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use clsan_capture::{Bytes, Capture, Packing};
 use clsan_report::{Ending, Report, json, paths};
@@ -126,6 +126,7 @@ impl Job<'_> {
             }
             Status::NotBuilt { error, log } => Err(Failure::NotBuilt { error, log }),
             Status::Refused(clause) => Err(Failure::Refused(clause)),
+            Status::Trouble(cause) => bail!(cause),
             Status::Began(stage) => {
                 Err(Failure::Died { stage, death, log: compiler::beginning(&mut errors)? })
             }

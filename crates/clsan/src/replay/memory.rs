@@ -33,14 +33,22 @@ struct View {
     access: Access,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Move {
+    from: u64,
+    to: u64,
+    size: u64,
+}
+
 pub struct Memories<'a> {
     host: Host,
     capture: &'a Capture,
     homes: Vec<Home>,
     /// Arguments that are alike get the same object, as they had.
     views: Vec<(View, Handle)>,
-    /// For each SVM allocation: where it was, where it is, and its size.
-    moves: Vec<[u64; 3]>,
+    /// Of the SVM allocations, from where they were to where they are, and the other way.
+    moves: Vec<Move>,
+    moves_back: Vec<Move>,
 }
 
 /// Their starts are multiples of the pointer's size.
@@ -49,16 +57,15 @@ fn chunks(size: u64) -> impl Iterator<Item = Range<usize>> {
     starts.map(move |start| start as usize..size.min(start + CHUNK) as usize)
 }
 
-/// Takes each aligned word that leads into an allocation for a pointer, and moves it along.
-fn relocated(bytes: &[u8], moves: impl Iterator<Item = [u64; 3]> + Clone) -> Cow<'_, [u8]> {
+/// Takes each aligned word that leads into or just past an allocation for a pointer, and moves it
+/// along. `moves` is sorted.
+fn relocated<'a>(bytes: &'a [u8], moves: &[Move]) -> Cow<'a, [u8]> {
     let mut result = Cow::Borrowed(bytes);
-    let words = moves.clone().next().map_or(&[][..], |_| bytes.as_chunks::<POINTER>().0);
+    let words = if moves.is_empty() { &[] } else { bytes.as_chunks::<POINTER>().0 };
     for (index, &word) in words.iter().enumerate() {
         let address = u64::from_ne_bytes(word);
-        // A pointer just past one allocation may also start the next.
-        let candidates =
-            moves.clone().filter(|&[from, _, size]| address.wrapping_sub(from) <= size);
-        if let Some([from, to, _]) = candidates.max() {
+        let below = moves[..moves.partition_point(|it| it.from <= address)].last();
+        if let Some(Move { from, to, .. }) = below.filter(|it| address - it.from <= it.size) {
             let moved = (address - from + to).to_ne_bytes();
             result.to_mut()[index * POINTER..][..POINTER].copy_from_slice(&moved);
         }
@@ -83,12 +90,14 @@ impl View {
 impl<'a> Memories<'a> {
     /// The capture must be valid.
     pub fn new(host: Host, capture: &'a Capture, leaves_unset: bool) -> Result<Self> {
-        let (homes, views, moves) = Default::default();
-        let mut all = Self { host, capture, homes, views, moves };
+        let (homes, views, moves, moves_back) = Default::default();
+        let mut all = Self { host, capture, homes, views, moves, moves_back };
         for (index, memory) in capture.memory.iter().enumerate() {
             let home = all.allocate(index, memory)?;
             all.homes.push(home);
         }
+        all.moves.sort();
+        all.moves_back.sort();
         for (index, memory) in capture.memory.iter().enumerate() {
             let unset = if leaves_unset { &memory.unset[..] } else { &[] };
             all.fill(index, unset).map_err(refused("the inputs"))?;
@@ -120,7 +129,8 @@ impl<'a> Memories<'a> {
             Storage::Svm { address, access } => {
                 let start = api.allocate_shared(context, access.flags(), size);
                 let start = start.map_err(refused(&format!("{size} bytes of SVM")))?;
-                self.moves.push([address, start.addr() as u64, size]);
+                self.moves.push(Move { from: address, to: start.addr() as u64, size });
+                self.moves_back.push(Move { from: start.addr() as u64, to: address, size });
                 Home::Svm(start)
             }
             Storage::Image => {
@@ -165,7 +175,7 @@ impl<'a> Memories<'a> {
         }
         let borders = [&[0], unset.as_flattened(), &[before.len() as u64]].concat();
         for chunk in chunks(before.len() as u64) {
-            let bytes = relocated(&before[chunk.clone()], self.moves.iter().copied());
+            let bytes = relocated(&before[chunk.clone()], &self.moves);
             for set in borders.as_chunks::<2>().0 {
                 let [start, end] = set.map(|at| (at as usize).clamp(chunk.start, chunk.end));
                 if start < end {
@@ -200,7 +210,7 @@ impl<'a> Memories<'a> {
             let set = self.set_argument(kernel, index, &argument.value);
             set.with_context(|| format!("the argument `{}` cannot be set", argument.name))?;
         }
-        let allocations = self.moves.iter().flat_map(|&[_, start, _]| start.to_ne_bytes());
+        let allocations = self.moves.iter().flat_map(|it| it.to.to_ne_bytes());
         if let list @ [_, ..] = &allocations.collect::<Vec<_>>()[..] {
             let told = self.host.api.set_exec_info(kernel, cl::CL_KERNEL_EXEC_INFO_SVM_PTRS, list);
             told.map_err(refused("the list of SVM allocations"))?;
@@ -213,7 +223,7 @@ impl<'a> Memories<'a> {
         let home = value.memory().map(|memory| self.homes[memory]);
         let object = match (value, home) {
             (Value::Bytes { bytes }, _) => {
-                let bytes = relocated(bytes, self.moves.iter().copied());
+                let bytes = relocated(bytes, &self.moves);
                 return Ok(api.set_argument(kernel, index, &bytes)?);
             }
             (&Value::Local { size }, _) => {
@@ -247,16 +257,15 @@ impl<'a> Memories<'a> {
     /// Stored pointers are given their recorded values again.
     pub fn read(&self, index: usize, file: &File) -> Result<()> {
         let (Host { api, queue, .. }, before) = (self.host, &self.capture.memory[index].before);
-        let back = self.moves.iter().map(|&[from, to, size]| [to, from, size]);
-        let copy = |start: u64,
-                    bytes: Range<usize>,
-                    read: &dyn Fn(&mut [u8]) -> clsan_cl::Result<()>| {
-            let mut chunk = vec![0; bytes.len()];
-            read(&mut chunk)?;
-            anyhow::Ok(
-                file.write_all_at(&relocated(&chunk, back.clone()), start + bytes.start as u64)?,
-            )
-        };
+        let copy =
+            |start: u64, bytes: Range<usize>, read: &dyn Fn(&mut [u8]) -> clsan_cl::Result<()>| {
+                let mut chunk = vec![0; bytes.len()];
+                read(&mut chunk)?;
+                anyhow::Ok(file.write_all_at(
+                    &relocated(&chunk, &self.moves_back),
+                    start + bytes.start as u64,
+                )?)
+            };
         let copy_buffer = |buffer, start, size| {
             chunks(size).try_for_each(|bytes| {
                 copy(start, bytes.clone(), &|chunk| {

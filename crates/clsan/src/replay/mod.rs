@@ -47,26 +47,29 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let inventory = build::devices(arguments.timeout)?;
     let chosen = arguments.chosen_devices(&inventory)?;
 
-    let bar = progress_bar("clsan: replaying {wide_bar} {pos} of {len}", paths.len() as u64);
+    let bar = match paths.len() as u64 {
+        1 => ProgressBar::hidden(),
+        count => progress_bar("clsan: replaying {wide_bar} {pos} of {len}", count),
+    };
     let (reports, rows, has_trouble) = Default::default();
     let mut results = Results { reports, rows, has_trouble, bar };
     for path in &paths {
         results.bar.tick();
         let name = path.display().to_string();
-        match alone.take().map_or_else(|| input::load(path, arguments), Ok) {
-            Ok(input) => {
-                let own = [home_device(&inventory, &input.capture)];
-                let devices = if chosen.is_empty() { &own[..] } else { &chosen };
-                let case = Case::run(&input, devices, arguments)?;
-                results.print_output(&case)?;
-                let report = report::with_suppressions(case.report(&name), &suppressions);
-                results.add(name, report, case.table_cells());
-            }
-            Err(error) => {
-                results.complain(&error);
-                results.add(name, unreadable(path, &error), vec![Default::default()]);
-            }
-        }
+        let input = alone.take().map_or_else(|| input::load(path, arguments), Ok);
+        let replayed = input.and_then(|input| {
+            let own = [home_device(&inventory, &input.capture)];
+            let devices = if chosen.is_empty() { &own[..] } else { &chosen };
+            let case = Case::run(&input, devices, arguments)
+                .with_context(|| format!("cannot replay {name}"))?;
+            results.print_output(&case)?;
+            Ok((report::with_suppressions(case.report(&name), &suppressions), case.table_cells()))
+        });
+        let (report, cells) = replayed.unwrap_or_else(|error| {
+            results.complain(&error);
+            (unreadable(path, &error), vec![Default::default()])
+        });
+        results.add(name, report, cells);
     }
     let Results { reports, rows, has_trouble, bar } = results;
     drop(bar);

@@ -51,7 +51,9 @@ pub fn of(case: &Case) -> Verdict {
     };
     let clean = faults.is_empty().then(|| clean_checks(case)).flatten();
     let contained = case
-        .is_contained()
+        .attempts
+        .iter()
+        .any(|attempt| attempt.is_contained)
         .then(|| "The outputs come from runs in which clsan contained the faults.".into());
     let evidence =
         [corruptions, faults, troubles, doubts].into_iter().flatten().chain(clean).chain(contained);

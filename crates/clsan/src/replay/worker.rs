@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clsan_capture::{ByteOrder, Capture};
+use clsan_capture::{ByteOrder, Capture, OpenError};
 use clsan_cl::{Api, BuildFailure, Handle, Owned, Query, drivers};
 use opencl_sys as cl;
 use serde::{Deserialize, Serialize};
@@ -38,8 +38,13 @@ pub enum Stage {
 pub enum Status {
     Began(Stage),
     Done,
-    NotBuilt { error: String, log: String },
+    NotBuilt {
+        error: String,
+        log: String,
+    },
     Refused(String),
+    /// With the worker's own files, for which the driver must not be blamed.
+    Trouble(String),
 }
 
 impl Status {
@@ -94,6 +99,9 @@ pub fn run() -> Result<u8> {
     let status = replay(&request).map_or_else(
         |error| match error.downcast::<BuildFailure>() {
             Ok(BuildFailure { error, log }) => Status::NotBuilt { error: error.to_string(), log },
+            Err(error) if error.is::<io::Error>() || error.is::<OpenError>() => {
+                Status::Trouble(format!("{error:#}"))
+            }
             Err(error) => Status::Refused(format!("{error:#}")),
         },
         |()| Status::Done,

@@ -17,6 +17,13 @@
 //   compiler-hangs                      likewise, with a child whose id it prints
 //   binary-crashes                      when the binary is asked for
 //
+// These strike the kernel that DRIVER_TRIGGER names, unless it was built with -cl-opt-disable:
+//
+//   zeroed-argument=N                   its argument N arrives as zeros
+//   launch-crashes                      in the enqueue, unless it is a twin
+//   last-group-lost                     of a launch in one dimension
+//   groups-reversed                     no fault, but another order than PoCL's. It spares twins, which need group ids
+//
 // With open-crashes, the driver does not survive being loaded.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -96,6 +103,18 @@ static bool is_twin(cl_kernel kernel) {
            is_twin_program(program);
 }
 
+static bool strikes_kernel(const char *name, cl_kernel kernel) {
+    if (!fault_is(name)) return false;
+    char own_name[256] = "", options[4096] = "";
+    cl_program program;
+    cl_device_id device;
+    real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof own_name, own_name, NULL);
+    real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    real.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof device, &device, NULL);
+    real.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, sizeof options, options, NULL);
+    return strcmp(own_name, getenv("DRIVER_TRIGGER")) == 0 && !strstr(options, "-cl-opt-disable");
+}
+
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                             void (*notify)(cl_program, void *), void *data) {
     break_compiler(program);
@@ -144,6 +163,10 @@ static cl_int get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kern
 
 static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
     if (index < MAX_ARGUMENTS && is_twin(kernel)) twin_argument_sizes[index] = size;
+    static const char zeros[256];
+    char zeroing[32];
+    snprintf(zeroing, sizeof zeroing, "zeroed-argument=%u", index);
+    if (size <= sizeof zeros && strikes_kernel(zeroing, kernel)) value = zeros;
     return real.clSetKernelArg(kernel, index, size, value);
 }
 
@@ -161,6 +184,13 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
         if (fault_is("out-of-resources") || are_arguments_too_large()) return CL_OUT_OF_RESOURCES;
         // As PoCL does.
         if (fault_is("local-memory")) crash();
+    }
+    if (strikes_kernel("launch-crashes", kernel) && !is_twin(kernel)) crash();
+    size_t rest = local ? *global - *local : 0;
+    if (strikes_kernel("last-group-lost", kernel)) global = &rest;
+    if (strikes_kernel("groups-reversed", kernel) && !is_twin(kernel)) {
+        for (; rest > 0; rest -= *local) real.clEnqueueNDRangeKernel(queue, kernel, 1, &rest, local, local, 0, NULL, NULL);
+        global = local;
     }
     return real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, wait_list, event);
 }

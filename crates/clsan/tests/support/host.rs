@@ -9,7 +9,7 @@ use super::tools;
 
 pub struct Host {
     pub sandbox: Sandbox,
-    program: PathBuf,
+    pub program: PathBuf,
     options: &'static [&'static str],
 }
 
@@ -43,6 +43,17 @@ impl Host {
     pub fn with_second_driver(mut self) -> Self {
         let vendors = self.register_only("idle_driver");
         fs::write(vendors.join("pocl.icd"), pocl_library() + "\n").unwrap();
+        self
+    }
+
+    /// Makes Oclgrind device 1, and PoCL device 2.
+    pub fn with_oclgrind(mut self) -> Self {
+        let vendors = self.sandbox.path().join("vendors/");
+        fs::create_dir(&vendors).unwrap();
+        fs::write(vendors.join("oclgrind.icd"), "/usr/lib/oclgrind/liboclgrind-rt-icd.so\n")
+            .unwrap();
+        fs::write(vendors.join("pocl.icd"), pocl_library() + "\n").unwrap();
+        self.sandbox.set("OCL_ICD_VENDORS", vendors);
         self
     }
 

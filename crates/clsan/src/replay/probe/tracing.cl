@@ -1,8 +1,10 @@
-// Only one work-item writes to the log, so nothing here is atomic. The words in capitals are filled in.
+// Only one work-item has a log, so nothing here is atomic. The words in capitals are filled in.
+// Inlined at every site, these would take PoCL minutes to compile.
 
-static inline void clsan_probe_event(__global uchar *log, uint site, ulong address, const __private uchar *first,
-                                     uint first_size, const __private uchar *second, uint second_size) {
-    if (!IS_TRACED) return;
+__attribute__((noinline)) void clsan_probe_event(__global uchar *log, uint site, ulong address,
+                                                 const __private uchar *first, uint first_size,
+                                                 const __private uchar *second, uint second_size) {
+    if (!log) return;
     __global ulong *counters = (__global ulong *)log;
     ulong start = counters[0], end = start + 12 + first_size + second_size;
     if (counters[1] > 0 || end > EVENT_BYTES) {
@@ -17,10 +19,11 @@ static inline void clsan_probe_event(__global uchar *log, uint site, ulong addre
     for (uint at = 0; at < second_size; at++) out[12 + first_size + at] = second[at];
 }
 
-static inline void clsan_probe_object(__global uchar *log, uint object, ulong address) {
+__attribute__((noinline)) void clsan_probe_object(__global uchar *log, uint object, ulong address) {
+    if (!log) return;
     __global ulong *latest = (__global ulong *)log + COUNTERS + object;
     // Zero is an address in local memory, so the complement is kept.
-    if (!IS_TRACED || *latest == ~address) return;
+    if (*latest == ~address) return;
     *latest = ~address;
     clsan_probe_event(log, SITES + object, address, 0, 0, 0, 0);
 }

@@ -17,6 +17,11 @@ use super::sites::{COUNTERS, EVENT_BYTES, Key, Object, Site, Subject};
 use super::{LOG, Probed, Rewritten, TraceWish, add_parameters, is_work_item};
 
 const RUNTIME: &str = include_str!("tracing.cl");
+/// For the units after the first. OpenCL C 1.1 has no `static`.
+const PROTOTYPES: &str = "\
+void clsan_probe_event(__global uchar *, uint, ulong, const __private uchar *, uint, const __private uchar *, uint);
+void clsan_probe_object(__global uchar *, uint, ulong);
+";
 const LONGEST_TEXT: usize = 60;
 
 struct Tracer<'a> {
@@ -58,17 +63,21 @@ pub fn rewrite(
         parameters.filter_map(|(&id, it)| tracer.parameter(id, &it.value)).collect();
     reach.bodies(program).for_each(|body| tracer.visit(body.into()));
     let Tracer { mut rewriter, mut key, omitted, .. } = tracer;
+    let prologue = format!("if (!{}) {LOG} = 0; {prologue}", is_work_item(wish.work_item));
     rewriter.open_block(program[definition.body].tokens.start, &prologue);
 
     key.omitted = omitted.into_iter().collect();
     let runtime = RUNTIME
-        .replace("IS_TRACED", &is_work_item(wish.work_item))
         .replace("HEADER_BYTES", &key.header_size().to_string())
         .replace("EVENT_BYTES", &EVENT_BYTES.to_string())
         .replace("COUNTERS", &COUNTERS.to_string())
         .replace("SITES", &key.sites.len().to_string());
-    let sources =
-        program.units.iter().map(|unit| runtime.clone() + &rewriter.unit_text(unit.tokens));
+    let starts = std::iter::once(&*runtime).chain(std::iter::repeat(PROTOTYPES));
+    let sources = program
+        .units
+        .iter()
+        .zip(starts)
+        .map(|(unit, start)| format!("{start}{}", rewriter.unit_text(unit.tokens)));
     Ok(Rewritten {
         sources: sources.collect(),
         log_size: key.header_size() as u64 + EVENT_BYTES,
@@ -165,7 +174,7 @@ impl Tracer<'_> {
         self.visit(value.into());
         let is_plain = !matches!(program[value].kind, ExprKind::InitializerList(_));
         if let (true, Some(name)) = (self.has_variables && is_plain, variable.name) {
-            self.set(value, variable.ty, program.name(name).into());
+            self.set(value, variable.ty, program.name(name).into(), true);
         }
     }
 
@@ -226,11 +235,15 @@ impl Tracer<'_> {
         Some(format!("clsan_probe_event({LOG}, {site}, (ulong)({address}), {first}, {second}); "))
     }
 
-    /// Logs the value of `expr` as that of a variable.
-    fn set(&mut self, expr: ExprId, ty: Type, name: String) -> Option<()> {
+    /// Logs the value that a variable has after `expr`, which changes it or is its initializer.
+    fn set(&mut self, expr: ExprId, ty: Type, name: String, is_initializer: bool) -> Option<()> {
         let range = self.program[expr].tokens;
         let (value, held) = self.hold(ty, &format!("({})", self.rewriter.text(range)))?;
-        let (stored, stepped) = self.stored(expr, ty, &value)?;
+        let (stored, stepped) = if is_initializer {
+            (value.clone(), String::new())
+        } else {
+            self.stored(expr, ty, &value)?
+        };
         let logged = self.log(expr, "set", Subject::Named(name), "0", &[(&stored, ty)])?;
         self.rewriter.replace(range, format!("({{ {held}{stepped}{logged}{value}; }})"));
         Some(())
@@ -238,18 +251,12 @@ impl Tracer<'_> {
 
     /// What `expr` leaves in its target, given its own value, and the statements that work it out.
     fn stored(&mut self, expr: ExprId, ty: Type, value: &str) -> Option<(String, String)> {
-        let ExprKind::Step { is_postfix: true, is_increment, target } = self.program[expr].kind
-        else {
+        let ExprKind::Step { is_postfix: true, is_increment, .. } = self.program[expr].kind else {
             return Some((value.into(), String::new()));
         };
         let (name, held) = self.hold(ty, value)?;
-        let is_own = self.program[target].tokens != self.program[expr].tokens;
-        let step = if is_own {
-            format!("{name}{}; ", if is_increment { "++" } else { "--" })
-        } else {
-            String::new()
-        };
-        Some((name, held + &step))
+        let step = format!("{held}{name}{}; ", if is_increment { "++" } else { "--" });
+        Some((name, step))
     }
 
     fn access(&mut self, expr: ExprId, place: ExprId) {
@@ -259,7 +266,7 @@ impl Tracer<'_> {
         match variable.map(|id| program[id].ty.space) {
             Some(Space::Private) if self.has_variables && !is_load => {
                 let name = Rewriter::new(&program.tokens).text(program[place].tokens);
-                self.set(expr, program[place].ty, name);
+                self.set(expr, program[place].ty, name, false);
             }
             Some(Space::Private | Space::Constant | Space::Unqualified) => {}
             _ if is_in_literal(program, place) => {}

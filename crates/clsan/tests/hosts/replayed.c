@@ -156,6 +156,20 @@ static void faults(void) {
     }
 }
 
+// Each work-item reads what the one before it writes.
+static void racy(void) {
+    fill_and_print(kernel_in_file("racy.cl",
+        "kernel void running_sum(global int *a) {\n"
+        "    int i = get_global_id(0);\n"
+        "    a[i] = 1 + (i > 0 ? a[i - 1] : 0);\n"
+        "}\n", "", "running_sum"), LENGTH);
+}
+
+// Free of races, but its results depend on the order of its work-items.
+static void tickets(void) {
+    fill_and_print(kernel_of(build("kernel void draw(global int *a) { a[1 + get_global_id(0)] = atomic_inc(a); }", ""), "draw"), 3);
+}
+
 // Only the first half of the input is ever written.
 static void half_written(void) {
     cl_kernel kernel = kernel_of(build("kernel void add(global int *a) { a[get_global_id(0)] += 1; }", ""), "add");
@@ -193,4 +207,4 @@ static void gated(void) {
 }
 
 MAIN(SCENARIO(every_kind), SCENARIO(linked), SCENARIO(structs), SCENARIO(faults), SCENARIO(half_written),
-     SCENARIO(large), SCENARIO(gated))
+     SCENARIO(racy), SCENARIO(tickets), SCENARIO(large), SCENARIO(gated))

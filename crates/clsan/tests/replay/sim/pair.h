@@ -1,0 +1,1 @@
+typedef struct { int first, second; } Pair;
