@@ -6,6 +6,7 @@
 #![deny(clippy::print_stdout, clippy::exit)]
 
 mod api;
+mod clearing;
 pub mod drivers;
 mod host_word;
 mod launching;

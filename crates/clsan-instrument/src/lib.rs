@@ -9,6 +9,7 @@
 #![deny(clippy::print_stdout, clippy::exit)]
 
 mod emit;
+mod harden;
 mod launch;
 mod log;
 mod runtime;

@@ -138,6 +138,11 @@ impl LogLayout {
         self.checks
     }
 
+    /// The word that counts the work-items in which a check failed.
+    pub fn counter(self, check: usize) -> usize {
+        Self::HEADER_WORDS + TALLY_WORDS as usize * check
+    }
+
     pub fn words(self) -> usize {
         self.records_start() as usize + RECORD_WORDS as usize * (self.firsts() + BETTERS) as usize
     }
@@ -161,7 +166,7 @@ impl LogLayout {
                 0 => Target::None,
                 _ => Target::Object(index - 1),
             };
-            let tally = &log[Self::HEADER_WORDS + TALLY_WORDS as usize * check..];
+            let tally = &log[self.counter(check)..];
             let corners = [[3, 4, 5].map(|at| !tally[at]), [6, 7, 8].map(|at| tally[at])];
             Fault {
                 check,

@@ -19,6 +19,9 @@ pub struct Options {
     pub tracked: Tracked,
     /// For the race check: two buffer arguments may share memory.
     pub may_alias: bool,
+    /// The kernel is not trusted. What cannot be checked is refused, no check is left out, memory
+    /// starts as zeros, and no faulty access goes ahead. It implies `is_wary`, and tracks nothing.
+    pub is_hardened: bool,
 }
 
 pub struct Twin {
@@ -44,6 +47,8 @@ pub struct Entry {
     pub name: String,
     pub parameters: Vec<Parameter>,
     pub unchecked_sites: Vec<UncheckedSite>,
+    /// In a hardened twin, about how much private memory each work-item has.
+    pub private_bytes: u64,
 }
 
 #[derive(Clone, Debug)]

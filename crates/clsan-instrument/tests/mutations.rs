@@ -3,7 +3,9 @@
 //! `CLSAN_MUTATIONS` sets how many are made of each case file. Asking clang takes far longer, so
 //! that is done only when the variable is set.
 
-use clsan_judge::{ORDINARY, Random, Unit, cases_in, judge_all, judge_twin, parse_units, twin_of};
+use clsan_judge::{
+    HARDENED, ORDINARY, Random, Unit, cases_in, judge_all, judge_twin, parse_units, twin_of,
+};
 
 /// Drops, repeats or replaces a word or a sign.
 fn mutated(unit: &Unit, seed: u64) -> Unit {
@@ -32,7 +34,11 @@ fn damaged_sources_are_handled() {
     let units: Vec<_> = seeds.map(|(seed, unit)| mutated(unit, seed as u64)).collect();
     judge_all(&units, |unit| {
         let units = std::slice::from_ref(unit);
-        let twin = parse_units(units).and_then(|program| twin_of(&program, ORDINARY));
+        let twin = parse_units(units).and_then(|program| {
+            // It may be refused, but must not panic.
+            let _ = twin_of(&program, HARDENED);
+            twin_of(&program, ORDINARY)
+        });
         match wanted.is_some() && unit.check_with_clang().is_ok() {
             true => judge_twin(units, &twin?),
             false => Ok(()),

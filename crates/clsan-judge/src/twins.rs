@@ -12,10 +12,12 @@ pub const ORDINARY: Options = Options {
     has_alarm: true,
     tracked: Tracked { races: false, unset: false },
     may_alias: false,
+    is_hardened: false,
 };
 pub const WARY: Options =
     Options { is_wary: true, has_description_buffer: true, has_alarm: false, ..ORDINARY };
 pub const SHADOWED: Options = Options { tracked: ALL_TRACKED, may_alias: true, ..ORDINARY };
+pub const HARDENED: Options = Options { is_hardened: true, ..ORDINARY };
 pub const ALL_TRACKED: Tracked = Tracked { races: true, unset: true };
 
 /// A slip in the generated text that C lets pass may stop another compiler, or change the results.

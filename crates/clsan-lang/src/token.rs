@@ -160,6 +160,12 @@ impl Tokens {
         &self.directives[first(range.start)..first(range.end)]
     }
 
+    /// What follows `#pragma` in the lines that the driver is to see, each with the token after it.
+    pub fn pragmas(&self) -> impl Iterator<Item = (u32, &str)> {
+        let lines = self.directives.iter();
+        lines.map(|line| (line.before_token, line.text.trim_start_matches("#pragma ")))
+    }
+
     /// The `#pragma OPENCL EXTENSION` lines inside `range`. They outlast the block they stand in.
     pub fn extension_pragmas(&self, range: TokenRange) -> impl Iterator<Item = &str> {
         let lines = self.directives_in(TokenRange { start: range.start + 1, ..range }).iter();

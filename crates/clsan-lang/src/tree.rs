@@ -26,6 +26,8 @@ pub struct Program {
     pub stmts: Arena<Stmt>,
     pub variables: Arena<Variable>,
     pub functions: Arena<Function>,
+    /// The tokens of their names, in all scopes.
+    pub enumerators: Vec<u32>,
     /// Calls of the program's functions inside `sizeof` and the like.
     pub unevaluated_calls: Vec<ExprId>,
     /// Every declarator as it was written, in the order in which they end.

@@ -19,6 +19,7 @@ mod capture;
 mod device_filter;
 mod entry;
 mod explain;
+mod harden;
 mod hints;
 mod hooks;
 mod kernel;

@@ -3,6 +3,7 @@
 //! Internal to clsan: this API may change in any release. The JSON report is what stays.
 
 mod combine;
+pub mod confinement;
 pub mod explanations;
 mod finding;
 pub mod html;

@@ -42,6 +42,8 @@ pub struct Settings {
     /// The most bytes of device memory that shadows may take.
     pub shadow_limit: Option<u64>,
     pub proves: bool,
+    /// Kernels are not trusted: only hardened twins run, and new memory is zeroed.
+    pub hardens: bool,
     pub sends_stats: bool,
     /// clsan's cache, if there is a usable one.
     pub cache: Option<PathBuf>,

@@ -1,26 +1,38 @@
 //! `clsan instrument`: the checked source of one file, made without a driver.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use clsan_instrument::{Options, Tracked, Twin};
 use clsan_lang::{
-    BuildOptions, Diagnostic, Environment, Input, Problem, Span, Tokens, Version, with_large_stack,
+    BuildOptions, Diagnostic, Environment, Input, Problem, Program, Span, Tokens, Version,
+    with_large_stack,
 };
+use clsan_report::confinement::Confinement;
 use clsan_report::{Kind, Location, Severity, Snippet, terminal};
 
 use crate::output_file::{OutputFile, write_to_stream};
-use crate::{build_options, console};
+use crate::{build_options, console, manifest};
 
 const POINTER_BYTES: u64 = 8;
 /// The exit status for source that has errors.
 const REJECTED: u8 = 1;
+/// A buffer for the launch's description is the simplest for a host, and fits every device's limits.
+const HARDENED: Options = Options {
+    is_hardened: true,
+    is_wary: true,
+    has_description_buffer: true,
+    has_alarm: false,
+    tracked: Tracked { races: false, unset: false },
+    may_alias: false,
+};
 
 #[derive(clap::Args)]
 #[command(
-    override_usage = "clsan instrument [BUILD OPTIONS] [-o FILE] <FILE.cl>",
+    override_usage = "clsan instrument [BUILD OPTIONS] [OPTIONS] <FILE.cl>",
     after_help = build_options::HELP
 )]
 pub struct Arguments {
@@ -31,6 +43,15 @@ pub struct Arguments {
     /// Write there, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    /// Do not trust the source: refuse what cannot be fully checked, zero local and private memory,
+    /// and read headers only from the -I folders
+    #[arg(long)]
+    harden: bool,
+
+    /// Describe the kernels' extra arguments there, as JSON [default: the -o file, ending in .json]
+    #[arg(long, value_name = "FILE", requires = "harden")]
+    manifest: Option<PathBuf>,
 
     #[command(flatten)]
     color: console::Color,
@@ -43,24 +64,55 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
     let source = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
     let output = arguments.output.as_deref().map(OutputFile::prepare).transpose()?;
 
+    let manifest_file = arguments.manifest_file(output.as_ref())?;
+
     let mut files = Files { options: &options, paths_read: vec![arguments.file.clone()] };
     let input = Input { name: &name, source: source.into(), options: &options };
-    let Some(twin) = with_large_stack(|| checked_source(input, &mut files))? else {
-        return Ok(REJECTED);
-    };
+    let checked = with_large_stack(|| match arguments.harden {
+        true => {
+            let confinement = Confinement::to(&options.include_folders, Path::new("."));
+            checked_source(input, &mut Confined(&mut files, confinement), HARDENED)
+        }
+        false => checked_source(input, &mut files, Options::default()),
+    });
+    let Some((twin, program)) = checked? else { return Ok(REJECTED) };
 
-    if let Some(output) = &output {
-        output.refuse_to_replace(&files.paths_read)?;
+    for file in output.iter().chain(&manifest_file) {
+        file.refuse_to_replace(&files.paths_read)?;
     }
+    match manifest_file {
+        Some(file) => file.write(manifest::of(&twin, &program, &options)?)?,
+        None if arguments.harden => {
+            console::remark("no manifest was written; use --manifest FILE.")
+        }
+        None => {}
+    }
+    let text = twin.sources.concat();
     match output {
-        Some(output) => output.write(&twin)?,
-        None => write_to_stream(io::stdout(), &twin).context("cannot write to standard output")?,
+        Some(output) => output.write(&text)?,
+        None => write_to_stream(io::stdout(), &text).context("cannot write to standard output")?,
     }
     Ok(0)
 }
 
+impl Arguments {
+    fn manifest_file(&self, source: Option<&OutputFile>) -> Result<Option<OutputFile>> {
+        let source = source.and_then(OutputFile::target).filter(|_| self.harden);
+        let beside = source.as_ref().map(|source| source.with_extension("json"));
+        let file =
+            self.manifest.clone().or(beside).as_deref().map(OutputFile::prepare).transpose()?;
+        let is_shared = source.is_some() && source == file.as_ref().and_then(OutputFile::target);
+        ensure!(!is_shared, "the source and the manifest would be the same file; use --manifest");
+        Ok(file)
+    }
+}
+
 /// Prints what is wrong with the source or left unchecked in it. `None` after an error.
-fn checked_source(input: Input, files: &mut Files) -> Option<String> {
+fn checked_source(
+    input: Input,
+    files: &mut dyn Environment,
+    options: Options,
+) -> Option<(Twin, Program)> {
     let name = input.name;
     let mut tokens = Tokens::default();
     tokens.add_unit(input, files).map_err(|error| print_error(&tokens, &error)).ok()?;
@@ -81,12 +133,9 @@ fn checked_source(input: Input, files: &mut Files) -> Option<String> {
         console::remark(&format!("{name} defines no kernel, so there is nothing to check."));
     }
     let unchecked = Kind::Unchecked.name();
-    let twin =
-        clsan_instrument::instrument(&program, &kernels, Default::default(), &Default::default())
-            .map_err(|refusal| {
-                print(tokens, Severity::Error, unchecked, &refusal.reason, refusal.span)
-            })
-            .ok()?;
+    let twin = clsan_instrument::instrument(&program, &kernels, options, &Default::default())
+        .map_err(|refusal| print(tokens, Severity::Error, unchecked, &refusal.reason, refusal.span))
+        .ok()?;
 
     // Kernels that share a helper share its sites.
     let mut sites: Vec<_> = twin.entries.iter().flat_map(|entry| &entry.unchecked_sites).collect();
@@ -95,7 +144,7 @@ fn checked_source(input: Input, files: &mut Files) -> Option<String> {
     for site in sites {
         print(tokens, Severity::Note, unchecked, &site.reason, site.span);
     }
-    Some(twin.sources.concat())
+    Some((twin, program))
 }
 
 fn print_error(tokens: &Tokens, error: &Diagnostic) {
@@ -138,5 +187,18 @@ impl Environment for Files<'_> {
             return is_asked.then(|| "1".to_owned());
         }
         self.options.version.unwrap_or(Version::CL1_2).standard_macro(name)
+    }
+}
+
+/// Finds no header outside the `-I` folders, whether it exists or not.
+struct Confined<'a, 'b>(&'a mut Files<'b>, Confinement);
+
+impl Environment for Confined<'_, '_> {
+    fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
+        self.0.read(self.1.admit(path.as_ref())?.to_str()?)
+    }
+
+    fn driver_macro(&mut self, name: &str) -> Option<String> {
+        self.0.driver_macro(name)
     }
 }

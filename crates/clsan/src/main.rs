@@ -10,6 +10,7 @@ mod devices;
 mod explain;
 mod instrument;
 mod layer;
+mod manifest;
 mod output_file;
 mod replay;
 mod report;

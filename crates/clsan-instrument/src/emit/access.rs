@@ -59,7 +59,10 @@ impl Emitter<'_> {
     }
 
     fn is_safe(&self, place: ExprId) -> bool {
-        places::is_certainly_inside(self.program, place) || self.is_proved(place)
+        match self.options.is_hardened {
+            true => self.is_beyond_doubt(place),
+            false => places::is_certainly_inside(self.program, place) || self.is_proved(place),
+        }
     }
 
     fn target(&mut self, place: ExprId) -> Option<Target> {
@@ -106,6 +109,7 @@ impl Emitter<'_> {
             _ => return None,
         };
         let is_plain = matches!(program.kind_of(pointer), Kind::Pointer(_))
+            && !self.options.is_hardened
             && program.constant(index).is_none()
             && program
                 .types
@@ -338,6 +342,14 @@ impl Emitter<'_> {
             (self.value_and_pointer(reached, Mode::Write), reached.ty.space);
         let (mut value, mut pieces) = (format!("{NAME}_t"), u32::MAX);
         let (mut assignments, mut copying) = ("*p = value;".to_owned(), "copy = value;".to_owned());
+        // A store of three lanes as one would write a leftover in place of the fourth.
+        let has_spare_lane =
+            self.has_holes(reached.ty) && self.program.types.shape(reached.ty).is_some();
+        let lanes = lanes.or(has_spare_lane.then_some(&[0, 1, 2]));
+        if !has_spare_lane && let Some(scrub) = self.scrubbing(reached.ty, "__CLSAN_BYTES(copy)") {
+            copying += &format!(" {scrub};");
+            assignments = format!("{NAME}_t copy; {copying} *p = copy;");
+        }
         if let (Some(lanes), Kind::Vector(scalar, count)) =
             (lanes, self.program.types.kind(reached.ty))
         {
@@ -353,7 +365,7 @@ impl Emitter<'_> {
             copying = each(&|lane| format!("copy.s{lane:x}"));
             assignments = each(&|lane| format!("(*p).s{lane:x}"));
             // A compiler may store a lane by writing the whole vector back, over another work-item's.
-            if space != Space::Private {
+            if space != Space::Private || has_spare_lane {
                 types += &format!(
                     "typedef {} __attribute__((may_alias, aligned({}))) {NAME}_lane;\n",
                     scalar.name(),

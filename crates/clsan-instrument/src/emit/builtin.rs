@@ -47,7 +47,9 @@ impl Emitter<'_> {
         effect: Effect,
         arguments: &[ExprId],
     ) -> Option<String> {
-        let is_safe = !may_fault(self.program, effect, arguments) || self.is_proved(expr);
+        let may_be_excused = !self.options.is_hardened || matches!(effect, Effect::ReadImage);
+        let is_safe =
+            may_be_excused && (!may_fault(self.program, effect, arguments) || self.is_proved(expr));
         let (call, program) = (Call { expr, name, arguments, is_safe }, self.program);
         let is_odd = |&argument: &ExprId| match program.kind_of(argument) {
             Kind::Pointer(pointee) => !self.is_spellable(pointee),
@@ -143,7 +145,12 @@ impl Emitter<'_> {
         steps.extend(traced.steps);
         let guard = self.guard_argument(call, pointer, mode, Some(lanes * piece), alignment);
         self.include_bytewise(guard.space);
-        let (name, size, space) = (call.name, lanes * piece, guard.space.name());
+        let (size, space) = (lanes * piece, guard.space.name());
+        // PoCL 3.1's `vstorea_half3` writes a fourth half.
+        let name = &match self.options.is_hardened {
+            true => call.name.replace("a_half", "_half"),
+            false => call.name.to_owned(),
+        };
         let (vector, element, opening) =
             (type_name(scalar, access.lanes), stored.name(), guard.opening(&size.to_string()));
         let p = format!(
@@ -240,7 +247,8 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}{marks}) 
 
     /// Evaluates `expr` in `steps`, as a `ty`, and returns text that may be used freely afterwards.
     pub(super) fn evaluated(&mut self, expr: ExprId, ty: &str, steps: &mut Vec<String>) -> String {
-        let temporary = self.named_temporary(|_, name| format!("{ty} {name}"));
+        let pinned = if self.options.is_hardened { "volatile " } else { "" };
+        let temporary = self.named_temporary(|_, name| format!("{pinned}{ty} {name}"));
         steps.push(format!("{temporary} = {}", self.value(expr)));
         temporary
     }
@@ -265,6 +273,11 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}{marks}) 
         let traced = self.pointer(pointer);
         let mut traced = self.spill(traced, pointer);
         steps.append(&mut traced.steps);
+        if self.options.is_hardened {
+            let pinned = self.named_temporary(|_, name| format!("volatile size_t {name}"));
+            let (own, ty) = (&traced.value, self.spell(self.program[pointer].ty.unqualified()));
+            steps.push(format!("{pinned} = (size_t){own} + __clsan->zero, {own} = ({ty}){pinned}"));
+        }
         traced
     }
 

@@ -158,7 +158,9 @@ impl Emitter<'_> {
         // Outer calls are listed before inner ones, and must be replaced after them.
         for &call in program.unevaluated_calls.iter().rev() {
             if let ExprKind::Call { callee: Callee::Function(id), .. } = program[call].kind
-                && (self.reach.called.contains(&id) || self.reach.is_launched(id))
+                && (self.options.is_hardened
+                    || self.reach.called.contains(&id)
+                    || self.reach.is_launched(id))
             {
                 self.replace(
                     call,

@@ -69,7 +69,11 @@ impl Emitter<'_> {
             pointers.into_iter().zip([("to", Mode::Write), ("from", Mode::Read)])
         {
             let guard = self.guard_argument(call, pointer, mode, size, alignment);
+            let closing = guard.forbidding.map_or(String::new(), |flags| {
+                format!("    {side}_bounds = __clsan_unless({flags}, {side}_bounds);\n")
+            });
             let values = [
+                ("closing", &*closing),
                 ("qualifier ", guard.space.prefix()),
                 ("space", guard.space.name()),
                 ("settle", guard.settle.as_deref().unwrap_or("__clsan_settled")),

@@ -36,6 +36,8 @@ pub(super) struct Frame {
     pub marks: FxHashMap<ExprId, String>,
     /// Of the whole of what each subject last loaded.
     pub loaded_marks: FxHashMap<ExprId, String>,
+    /// In a hardened twin, what stands for each variable that has moved.
+    pub homes: FxHashMap<VariableId, String>,
     temporaries: usize,
 }
 
@@ -103,7 +105,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn bounds_temporary(&mut self) -> String {
-        self.named_temporary(|_, name| format!("__clsan_bounds {name}"))
+        let start = if self.options.is_hardened { " = {0}" } else { "" };
+        self.named_temporary(|_, name| format!("__clsan_bounds {name}{start}"))
     }
 
     /// Only a kernel may declare `__local` and `__constant` variables. Such a one gets the state's
@@ -120,8 +123,12 @@ impl Emitter<'_> {
                 .any(needs_kernel)
     }
 
-    fn called_name(&self, id: FunctionId) -> String {
-        let prefix = if self.program[id].is_kernel { "__clsan_called_" } else { "" };
+    pub(super) fn called_name(&self, id: FunctionId) -> String {
+        let prefix = match self.program[id].is_kernel {
+            _ if self.options.is_hardened => &format!("__clsan_called_{}_", id.into_raw()),
+            true => "__clsan_called_",
+            false => "",
+        };
         format!("{prefix}{}", self.program.name(self.program[id].name))
     }
 
@@ -214,7 +221,7 @@ impl Emitter<'_> {
             let declare = |&parameter: &VariableId| {
                 self.declare(
                     program[parameter].ty.in_space(Space::Unqualified),
-                    &self.variable_name(parameter),
+                    &self.declared_name(parameter),
                 )
             };
             all.extend(self.parameters_of(id).iter().map(declare));
@@ -318,7 +325,8 @@ impl Emitter<'_> {
             function: Some(id),
             is_entry,
             returns_pointer: program.types.pointee(function.result).is_some(),
-            original_name: is_renamed.then(|| format!("\"{}\"", program.name(function.name))),
+            original_name: (is_renamed || self.options.is_hardened)
+                .then(|| format!("\"{}\"", program.name(function.name))),
             ..Frame::default()
         };
         if is_entry {
@@ -338,6 +346,7 @@ impl Emitter<'_> {
         let hidden = if is_entry { self.entry_parameters(id) } else { self.hidden_parameters(id) };
         self.extend_signature(id, declaration, hidden);
         self.open_marks(id);
+        self.open_homes(id);
         match self.is_in_lockstep(id) {
             true => self.shared_body(id, definition.body),
             false => self.statement(definition.body),
@@ -353,6 +362,7 @@ impl Emitter<'_> {
             );
             self.text.insert_before(body.end - 1, &finish);
         }
+        self.close_body(id, body.end - 1);
         self.text.open_block(body.start, &self.frame.declarations);
     }
 

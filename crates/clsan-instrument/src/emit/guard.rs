@@ -45,6 +45,8 @@ pub(super) struct Guard {
     /// As in the [`Site`]. A helper then takes `index` after `p`.
     pub index: Option<&'static str>,
     pub watch: Watch,
+    /// In a hardened twin, the flags of an object for which the access must not happen.
+    pub forbidding: Option<&'static str>,
 }
 
 impl Guard {
@@ -60,6 +62,22 @@ impl Guard {
         let blur = if is_watched && may_be_local { " + __CLSAN_BLUR(state)" } else { "" };
         let (step, index) =
             if self.index.is_some() { ("    p += index;\n", "index, ") } else { ("", "") };
+        if let Some(flags) = self.forbidding {
+            // The optimiser can learn nothing of the address, so no undefined behaviour lets it drop the test.
+            // PoCL 7.1 miscompiles a volatile pointer, and without the zero it sees through a volatile integer.
+            let qualifier = self.space.prefix();
+            return format!(
+                "    volatile size_t pinned = (size_t)p + state->zero;
+    p = ({qualifier}void *)pinned;
+    size_t at = __clsan_at_{}(p);
+{}    bool is_admitted = {}(at, {size}, bounds, check, state);
+    bounds = __clsan_unless({flags}, bounds);
+    if (is_admitted && bounds.size)",
+                self.space.name(),
+                settle.unwrap_or_default(),
+                self.admit,
+            );
+        }
         format!(
             "{step}    size_t at = __clsan_at_{}(p){blur};\n{}    if ({}({index}at, {size}, bounds, check, state))",
             self.space.name(),
@@ -124,8 +142,8 @@ impl Emitter<'_> {
         let has_flags =
             self.note_use(origin, mode) && !matches!(space, Space::Local | Space::Private);
         let is_searched = origin.is_searched || origin.may_be_external();
-        let alignment =
-            if origin.alignment < site.alignment && !site.is_safe { site.alignment } else { 1 };
+        let may_be_misaligned = origin.alignment < site.alignment || self.options.is_hardened;
+        let alignment = if may_be_misaligned && !site.is_safe { site.alignment } else { 1 };
         let error = "__clsan_error($check, at, bounds, state);";
         let (is_outside, contain) = match site.index {
             Some(ty) => (
@@ -214,11 +232,12 @@ impl Emitter<'_> {
         Guard {
             check: self.enter_checks(site.subject.into(), checks),
             admit,
-            settle: is_searched.then(|| self.settling_function(origin)),
+            settle: is_searched.then(|| self.settling_function(origin, space)),
             alignment,
             space,
             index: site.index,
             watch,
+            forbidding: self.options.is_hardened.then(|| super::harden::forbidding(mode)),
         }
     }
 

@@ -12,6 +12,7 @@ mod copy;
 mod function;
 mod gather;
 mod guard;
+mod harden;
 mod helpers;
 mod hoist;
 mod image;
@@ -40,6 +41,7 @@ use clsan_lang::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::function::Frame;
+use self::harden::Hardening;
 use self::helpers::Helpers;
 use self::objects::Objects;
 use self::order::Keeper;
@@ -56,6 +58,13 @@ pub fn instrument(
 ) -> Result<Twin, Refusal> {
     let reach = Reach::of(program, kernels);
     function::refuse_unsupported(program, &reach)?;
+    let hardening = options.is_hardened.then(|| Hardening::plan(program, &reach)).transpose()?;
+    let (options, proved) = match options.is_hardened {
+        true => {
+            (Options { is_wary: true, tracked: Default::default(), ..options }, &Sites::default())
+        }
+        false => (options, proved),
+    };
     let origins = Origins::of(program, &reach, !options.is_wary);
     let mut open_sites = group_sites(program, &reach);
     open_sites.retain(|site| !proved.contains(site));
@@ -72,7 +81,7 @@ pub fn instrument(
     let tracking = Tracking::plan(program, &reach, &origins, options, proved);
     let mut hoists =
         hoists(Facts { program, reach: &reach, origins: &origins, proved, runaways: &runaways });
-    hoists.retain(|&stmt, _| !tracking.is_at_work_in(program, stmt));
+    hoists.retain(|&stmt, _| !options.is_hardened && !tracking.is_at_work_in(program, stmt));
     let mut emitter = Emitter {
         program,
         reach: &reach,
@@ -85,6 +94,7 @@ pub fn instrument(
         hoists: &hoists,
         fast_loop: None,
         tracking: &tracking,
+        hardening,
         event_keepers: tracking
             .shadows
             .has_cells
@@ -108,10 +118,15 @@ pub fn instrument(
         let site = UncheckedSite { span: program.tokens.span(tokens), reason };
         emitter.unchecked.extend(kernels.iter().map(|&kernel| (Some(kernel), site.clone())));
     }
+    emitter.find_generic_spaces();
     emitter.name_records();
+    emitter.rename_functions();
     emitter.hide_unevaluated_calls();
     let bodies: Vec<_> = (0..program.units.len()).map(|unit| emitter.unit(unit)).collect();
-    let prelude = emitter.prelude();
+    if let Some((_, site)) = emitter.unchecked.first().filter(|_| options.is_hardened) {
+        return Err(Refusal { reason: site.reason.clone(), span: site.span });
+    }
+    let prelude = emitter.prelude() + &emitter.hardened_prelude();
     let entries = kernels.iter().map(|&kernel| emitter.entry(kernel)).collect();
     Ok(Twin {
         options,
@@ -137,6 +152,7 @@ struct Emitter<'a> {
     /// The loop whose fast version is being written.
     fast_loop: Option<&'a Hoist>,
     tracking: &'a Tracking,
+    hardening: Option<Hardening>,
     event_keepers: Option<FxHashMap<ExprId, Keeper>>,
     text: Rewriter<'a>,
     checks: Vec<Check>,
@@ -198,17 +214,17 @@ impl Emitter<'_> {
             let id = FunctionId::from_raw(id);
             if reached.contains(&id) { self.function(id) } else { self.drop_body(id) }
         }
-        let after = self.registration_function(unit);
+        let after = self.registration_function(unit) + &self.size_assertions();
         let shared = std::mem::take(&mut self.helpers).shared;
         format!("{shared}{before}\n{}\n{after}", self.text.unit_text(range))
     }
 
-    fn prelude(&mut self) -> String {
+    fn prelude(&self) -> String {
         let program = self.program;
-        self.find_generic_spaces();
         let mut text = runtime::core(&runtime::Features {
             pointer_size: program.types.pointer_size,
             is_wary: self.options.is_wary,
+            is_hardened: self.options.is_hardened,
             has_members: self.has_members,
             has_barriers: synchronizes(program, self.reach),
             listed_objects: self.objects.listed.len(),
@@ -278,6 +294,7 @@ impl Emitter<'_> {
             name: program.name(program[kernel].name).to_owned(),
             parameters,
             unchecked_sites: sites.map(|(_, site)| site.clone()).collect(),
+            private_bytes: self.private_bytes(kernel),
         }
     }
 
@@ -298,6 +315,11 @@ impl Emitter<'_> {
 
     /// Checks everything inside an expression whose own bounds nobody needs.
     fn rewrite(&mut self, expr: ExprId) {
+        self.rewrite_by_kind(expr);
+        self.harden(expr);
+    }
+
+    fn rewrite_by_kind(&mut self, expr: ExprId) {
         let program = self.program;
         let text = match program[expr].kind {
             _ if let Some(stand_in) = self.frame.stand_ins.get(&expr) => {

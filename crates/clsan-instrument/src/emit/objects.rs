@@ -94,7 +94,7 @@ impl Objects {
 impl Emitter<'_> {
     /// Notes an access, and tells whether it may reach memory that has read-only or write-only flags.
     pub(super) fn note_use(&mut self, origin: &Origin, mode: Mode) -> bool {
-        let mut has_flags = origin.may_be_external();
+        let mut has_flags = origin.may_be_external() || self.options.is_hardened;
         for source in self.origins.candidates(origin) {
             if let Source::Argument(parameter) = source {
                 has_flags |= self.options.is_wary;
@@ -180,7 +180,13 @@ impl Emitter<'_> {
             size.unwrap_or_else(|| format!("sizeof({text})")),
             self.object_word(Key::Whole(source)),
         );
-        format!("__clsan_object(__clsan_at_{}(&{text}), {size}, {word})", space.name())
+        // A driver may put it in memory that cannot be written.
+        let is_fixed = matches!(source, Source::Variable(id) if self.program[id].ty.is_const);
+        let flags = match self.options.is_hardened && is_fixed && space == Space::Global {
+            true => " | __CLSAN_READ_ONLY",
+            false => "",
+        };
+        format!("__clsan_object(__clsan_at_{}(&{text}), {size}, {word}{flags})", space.name())
     }
 
     pub(super) fn variable_bounds(&mut self, id: VariableId) -> String {
@@ -199,7 +205,12 @@ impl Emitter<'_> {
         self.with_variable_shadows(bounds, id)
     }
 
+    /// The text of the variable as an lvalue.
     pub(super) fn variable_name(&self, id: VariableId) -> String {
+        self.frame.homes.get(&id).cloned().unwrap_or_else(|| self.declared_name(id))
+    }
+
+    pub(super) fn declared_name(&self, id: VariableId) -> String {
         self.program[id].name.map_or("", |name| self.program.name(name)).to_owned()
     }
 

@@ -43,7 +43,7 @@ impl Traced {
 impl Emitter<'_> {
     /// The variable that holds the bounds of a pointer, image or sampler variable.
     pub(super) fn shadow(&self, id: VariableId) -> String {
-        format!("__clsan_of_{}_{}", self.variable_name(id), id.into_raw())
+        format!("__clsan_of_{}_{}", self.declared_name(id), id.into_raw())
     }
 
     /// The pointer variable that `place` is, if its bounds travel beside it.
@@ -223,7 +223,8 @@ impl Emitter<'_> {
         let bounds = self.bounds_temporary();
         let mut traced = self.spill(Traced::new(value, bounds), expr);
         let at = format!("__clsan_at_{}({})", self.pointee_space(expr).name(), traced.value);
-        let found = self.recovered_bounds(&self.origins.of_pointer(expr), &at);
+        let found =
+            self.recovered_bounds(&self.origins.of_pointer(expr), self.pointee_space(expr), &at);
         traced.steps.push(format!("{} = {found}", traced.bounds));
         traced
     }
@@ -321,6 +322,15 @@ impl Emitter<'_> {
         if !self.is_spellable(node.ty) {
             return self.untraceable(expr, format!("({text})"));
         }
+        let is_string = matches!(node.kind, ExprKind::String | ExprKind::FunctionName);
+        if self.options.is_hardened && !is_string {
+            return self.anonymous_home(expr, text);
+        }
+        let size = self.program.types.size_of(node.ty).unwrap_or(0);
+        let agreement = self
+            .options
+            .is_hardened
+            .then(|| format!("(void)__CLSAN_ONLY_IF(sizeof({text}) >= {size})"));
         let (step, value, space) = if node.is_lvalue || self.program.types.has_const_member(node.ty)
         {
             let (ty, object) = match node.is_lvalue {
@@ -341,8 +351,11 @@ impl Emitter<'_> {
             (format!("{copy} = ({text})"), copy, Space::Private)
         };
         let bounds = self.whole_bounds(Source::Anonymous(expr), &value, space);
-        let steps =
-            std::iter::once(step).chain(self.listing(Source::Anonymous(expr), &bounds)).collect();
+        let steps = agreement
+            .into_iter()
+            .chain([step])
+            .chain(self.listing(Source::Anonymous(expr), &bounds))
+            .collect();
         Traced { steps, value, bounds }
     }
 

@@ -9,25 +9,31 @@ use clsan_lang::{Space, Storage, Variable};
 
 use super::Emitter;
 use super::helpers::NAME;
+use super::pointer::NO_OBJECT;
 use crate::runtime;
 
 impl Emitter<'_> {
     /// The listed objects that a pointer of this origin may belong to.
-    fn slots(&self, origin: &Origin) -> Vec<String> {
+    fn slots(&self, origin: &Origin, space: Space) -> Vec<String> {
         let slots = self
             .origins
             .candidates(origin)
             .into_iter()
+            .filter(|&source| self.may_lie_in(source, space))
             .filter_map(|source| self.objects.listed.get(&source));
         slots.map(|slot| format!("state->objects[{slot}]")).collect()
     }
 
     /// `bounds search(at, size, state)`: an object that holds those bytes, or none.
-    fn searching_function(&mut self, origin: &Origin) -> String {
+    fn searching_function(&mut self, origin: &Origin, space: Space) -> String {
         self.helpers.include(runtime::SEARCH);
         let consider = |slot: &String| format!("    __clsan_consider(&found, {slot}, at, size);\n");
-        let mut body: String = self.slots(origin).iter().map(consider).collect();
-        if origin.may_be_external() {
+        let mut body: String = self.slots(origin, space).iter().map(consider).collect();
+        let may_be_global = match space {
+            Space::Unqualified => self.generic_spaces.contains(&Space::Global),
+            _ => space == Space::Global,
+        };
+        if origin.may_be_external() && (may_be_global || !self.options.is_hardened) {
             body += "    if (!found.object) found = __clsan_allocation(state->allocations, at, size);\n";
             if self.tracking.shadows.allocations.is_some() {
                 body += "    found = __clsan_with_allocation_cells(found, state);\n";
@@ -46,13 +52,16 @@ impl Emitter<'_> {
     }
 
     /// The bounds of a lost pointer whose address is `at`.
-    pub(super) fn recovered_bounds(&mut self, origin: &Origin, at: &str) -> String {
+    pub(super) fn recovered_bounds(&mut self, origin: &Origin, space: Space, at: &str) -> String {
         self.helpers.include(runtime::SEARCH);
         if let Some(only) = origin.only_object() {
+            if !self.may_lie_in(self.origins.object(only), space) {
+                return NO_OBJECT.into();
+            }
             let slot = self.objects.listed[&self.origins.object(only)];
             return format!("__clsan_unless_null({at}, __clsan->objects[{slot}])");
         }
-        let search = self.searching_function(origin);
+        let search = self.searching_function(origin, space);
         let may_mislead = if origin.may_have_strayed || origin.may_be_external() {
             "true"
         } else {
@@ -75,13 +84,14 @@ impl Emitter<'_> {
     }
 
     /// `bounds settle(at, size, bounds, state)`: the object to hold an access against.
-    pub(super) fn settling_function(&mut self, origin: &Origin) -> String {
-        let search = self.searching_function(origin);
+    pub(super) fn settling_function(&mut self, origin: &Origin, space: Space) -> String {
+        let search = self.searching_function(origin, space);
         // A function's static variable is listed only once this work-item has passed its declaration.
         let has_static = |variable: &Variable| {
             variable.storage == Storage::Static && variable.ty.space == Space::Global
         };
         let may_be_unknown = match () {
+            () if self.options.is_hardened => "false",
             () if origin.may_be_external() && self.program.variables.values().any(has_static) => {
                 "true"
             }
@@ -92,7 +102,7 @@ impl Emitter<'_> {
             () => "false",
         };
         let nearer = |slot: &String| format!("    found = __clsan_nearer(at, found, {slot});\n");
-        let nearest: String = self.slots(origin).iter().map(nearer).collect();
+        let nearest: String = self.slots(origin, space).iter().map(nearer).collect();
         self.helpers.define(
             "settle",
             format!(

@@ -11,7 +11,7 @@ use crate::CheckKind;
 
 /// Where a pointer points until it is set. The optimiser would drop the checks of an unset one, and
 /// newer versions of LLVM drop a whole path that indexes a constant NULL.
-const UNSET_ADDRESS: u32 = 1024;
+pub(super) const UNSET_ADDRESS: u32 = 1024;
 
 impl Emitter<'_> {
     pub(super) fn statement(&mut self, stmt: StmtId) {
@@ -84,8 +84,10 @@ impl Emitter<'_> {
             self.frame.declarations +=
                 &format!("\n    __clsan_bounds {} = {{{UNSET_ADDRESS}}};", self.shadow(id));
         }
+        self.settle_variable(id);
         let Some(mut value) = variable.initializer else {
             let unset = match is_shadowed {
+                _ if self.options.is_hardened => None,
                 true => self
                     .is_storable(variable.ty)
                     .then(|| format!("({}){UNSET_ADDRESS}", self.spell(variable.ty.unqualified()))),

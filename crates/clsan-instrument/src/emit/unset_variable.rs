@@ -82,23 +82,12 @@ impl Emitter<'_> {
 
     /// The optimiser may drop a path that reads something unset, and the report with it.
     fn start_as_zero(&mut self, id: VariableId) {
-        let (program, mut depth) = (self.program, 0);
-        let is_end = |&at: &u32| {
-            match program.tokens.spelling(at) {
-                "(" | "[" => depth += 1,
-                ")" | "]" => depth -= 1,
-                spelling => return depth <= 0 && matches!(spelling, "," | ";"),
-            }
-            false
-        };
-        let zero = match program.types.kind(program[id].ty) {
+        let zero = match self.program.types.kind(self.program[id].ty) {
             Kind::Array(..) | Kind::Record(_) => " = {0}",
             Kind::Atomic(..) => return,
             _ => " = 0",
         };
-        if let Some(end) = (program[id].token..).find(is_end) {
-            self.text.insert_before(end, zero);
-        }
+        self.text.insert_before(self.declarator_end(id), zero);
     }
 
     /// The start of a loop has no room for a statement; there the marks stay as the last round left them.

@@ -34,7 +34,7 @@ bool $name($to_qualifier void *destination, $from_qualifier const void *source, 
     size_t to_at = __clsan_at_$to_space(to), from_at = __clsan_at_$from_space(from);
     to_bounds = $to_settle(to_at, block.element, to_bounds, state);
     from_bounds = $from_settle(from_at, block.element, from_bounds, state);
-    size_t to_telling = __clsan_telling_element(to_at, block, to_side, to_bounds);
+$to_closing$from_closing    size_t to_telling = __clsan_telling_element(to_at, block, to_side, to_bounds);
     size_t from_telling = __clsan_telling_element(from_at, block, from_side, from_bounds);
     bool is_fine = __clsan_fits(to_telling, block.element, to_bounds) &&
                    __clsan_fits(from_telling, block.element, from_bounds) &&

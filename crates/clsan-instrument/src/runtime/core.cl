@@ -83,6 +83,9 @@ typedef struct {
 #if __CLSAN_LISTED_OBJECTS
     __clsan_bounds objects[__CLSAN_LISTED_OBJECTS];
 #endif
+#if __CLSAN_HARDENED
+    __private uchar *homes;
+#endif
     // A pointer was stored while outside its object.
     bool stored_stray;
     bool is_open_world;

@@ -9,6 +9,7 @@ pub(crate) const SEARCH: &str = include_str!("search.cl");
 pub(crate) const COPY: &str = include_str!("copy.cl");
 pub(crate) const HOIST: &str = include_str!("hoist.cl");
 pub(crate) const VOTE: &str = include_str!("vote.cl");
+pub(crate) const HARDEN: &str = include_str!("harden.cl");
 pub(crate) const IMAGE: &str = include_str!("image.cl");
 pub(crate) const BYTEWISE: &str = include_str!("bytewise.cl");
 pub(crate) const COPY_SHADOW: &str = include_str!("copy_shadow.cl");
@@ -25,6 +26,7 @@ const FEW_CHECKS: u32 = 8;
 pub(crate) struct Features {
     pub pointer_size: u64,
     pub is_wary: bool,
+    pub is_hardened: bool,
     pub has_members: bool,
     pub has_barriers: bool,
     pub listed_objects: usize,
@@ -78,6 +80,7 @@ pub(crate) fn core(features: &Features) -> String {
     let defines = define(&[
         ("TRACKS", tracks.into()),
         ("WARY", features.is_wary.into()),
+        ("HARDENED", features.is_hardened.into()),
         ("MEMBERS", features.has_members.into()),
         ("BARRIERS", features.has_barriers.into()),
         ("LISTED_OBJECTS", features.listed_objects as u32),

@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::scope::Entity;
 use self::scope::Scopes;
+pub(crate) use self::specifiers::is_keyword;
 use crate::diagnostic::{Result, syntax_error};
 use crate::stack::MAX_NESTING;
 use crate::token::TokenKind;
@@ -50,6 +51,7 @@ pub fn parse_all(tokens: Tokens, pointer_size: u64) -> Program {
         stmts: Default::default(),
         variables: Default::default(),
         functions: Default::default(),
+        enumerators: Vec::new(),
         unevaluated_calls: Vec::new(),
         declarators: Vec::new(),
         skipped: Vec::new(),

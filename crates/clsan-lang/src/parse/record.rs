@@ -174,6 +174,7 @@ impl Parser<'_> {
         let (mut next, mut least, mut greatest) = (Some(0), 0, 0);
         let fits = |scalar, value| constant::wrap(value, scalar) == value;
         while !self.eat("}") {
+            self.typer.program.enumerators.push(self.at);
             let name = self.name()?;
             self.attributes(&mut Attributes::default())?;
             let value = if self.eat("=") { self.constant()? } else { next };

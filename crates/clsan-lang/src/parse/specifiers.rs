@@ -72,7 +72,7 @@ fn word(text: &str) -> Option<Word> {
 }
 
 #[rustfmt::skip]
-pub(super) fn is_keyword(text: &str) -> bool {
+pub(crate) fn is_keyword(text: &str) -> bool {
     word(text).is_some() || is_attribute(text) || matches!(
         text,
         "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break"

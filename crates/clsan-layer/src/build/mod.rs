@@ -43,6 +43,8 @@ pub struct Program {
     /// `None` unless it was made from source.
     pub source: Option<Arc<[u8]>>,
     pub builds: Mutex<Builds>,
+    /// Why `--harden` kept its latest build from the driver, which therefore has no log of it.
+    pub refusal: Mutex<Option<String>>,
 }
 
 pub type Builds = FxHashMap<Handle, Arc<Build>>;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use clsan_lang::{BuildOptions, Diagnostic, Environment, Input, Tokens};
+use clsan_report::confinement::Confinement;
 use parking_lot::Mutex;
 
 use super::probe::Macros;
@@ -149,7 +150,12 @@ impl Environment for World<'_> {
         if let Some(files) = &self.known_files {
             return files.get(path).cloned();
         }
-        let bytes: Arc<[u8]> = std::fs::read(self.unit.working_folder.join(path)).ok()?.into();
+        let mut file = self.unit.working_folder.join(path);
+        if crate::session::settings().hardens {
+            let folders = self.unit.build_options().ok()?.include_folders;
+            file = Confinement::to(&folders, &self.unit.working_folder).admit(&file)?;
+        }
+        let bytes: Arc<[u8]> = std::fs::read(file).ok()?.into();
         self.read.insert(path.to_owned(), bytes.clone());
         Some(bytes)
     }

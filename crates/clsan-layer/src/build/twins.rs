@@ -110,6 +110,7 @@ impl Build {
             is_wary: key.is_wary,
             tracked: key.tracked,
             may_alias: key.may_alias,
+            is_hardened: session::settings().hardens,
             ..Options::default()
         };
         for &kernel in &kernels {

@@ -285,6 +285,12 @@ fn bad_access(check: &Check, subject: Option<&Subject>, detail: Option<Detail>) 
             format!("{access} in {title}, which was freed before the launch"),
             place,
         ),
+        _ if has_no_object
+            && crate::session::settings().hardens
+            && offset.is_some_and(|address| !(0..4096).contains(&address)) =>
+        {
+            (Kind::OutOfBounds, format!("{access} outside all that the kernel was given"), None)
+        }
         _ if has_no_object => {
             (Kind::NullPointer, format!("{access} through a null pointer"), place)
         }

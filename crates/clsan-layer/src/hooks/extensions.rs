@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 
 use super::kernels::{self, SetPointer};
 use super::{Raw, Status, text};
-use crate::entry;
 use crate::launch::{count_launch, logs};
 use crate::session::{self, unchecked};
+use crate::{entry, harden};
 
 /// The drivers' own functions. Each wrapper serves one slot.
 static ORIGINALS: [OnceLock<usize>; 8] = [const { OnceLock::new() }; 8];
@@ -59,6 +59,20 @@ unsafe extern "C" fn enqueue_commands<const SLOT: usize>(
     status
 }
 
+extern "C" fn refuse_commands(
+    _: u32,
+    _: *mut Raw,
+    _: Raw,
+    _: u32,
+    _: *const Raw,
+    _: *mut Raw,
+) -> Status {
+    entry::contained(|| harden::refuse_launch(unchecked("clsan cannot check a command buffer")));
+    // The `api` check does not see this call, so nobody else would ask.
+    harden::was_refused();
+    harden::REFUSED
+}
+
 pub unsafe fn wrap(function: Raw, name: *const c_char) -> Raw {
     macro_rules! wrappers {
         ($wrapper:ident) => { wrappers!($wrapper: 0 1 2 3 4 5 6 7) };
@@ -69,6 +83,9 @@ pub unsafe fn wrap(function: Raw, name: *const c_char) -> Raw {
         "clSetKernelArgMemPointerINTEL"
         | "clSetKernelArgSVMPointerARM"
         | "clSetKernelArgDevicePointerEXT" => wrappers!(set_pointer),
+        "clEnqueueCommandBufferKHR" if session::settings().hardens => {
+            return refuse_commands as Raw;
+        }
         "clEnqueueCommandBufferKHR" => wrappers!(enqueue_commands),
         _ => return function,
     };

@@ -11,6 +11,7 @@ use crate::arguments::{Argument, KernelSettings};
 use crate::build::PROGRAMS;
 use crate::capture;
 use crate::entry::{self, Next};
+use crate::harden;
 use crate::kernel::{KERNELS, Kernel};
 use crate::launch::{Launch, Shape};
 use crate::session::settings;
@@ -125,6 +126,22 @@ pub unsafe fn shape<'a>(dimensions: u32, offset: Sizes, global: Sizes, local: Si
     Shape { offset: read(offset), global: read(global), local: read(local) }
 }
 
+/// Under `--harden`, the size of the groups where clsan chooses it in the driver's place.
+#[inline]
+pub unsafe fn chosen_group(
+    next: &Next<Status>,
+    queue: Raw,
+    kernel: Raw,
+    shape: Shape,
+) -> Option<[usize; 3]> {
+    if !shape.local.is_empty() || !settings().hardens {
+        return None;
+    }
+    next.made(harden::REFUSED);
+    let (queue, kernel) = (Handle::new(queue), Handle::new(kernel));
+    entry::as_clsan(|| harden::stack::modest_group(next.api, queue, kernel, shape.global))
+}
+
 /// `enqueue` repeats the application's call with another kernel and another place for the event.
 pub unsafe fn launch(
     next: &Next<Status>,
@@ -135,6 +152,10 @@ pub unsafe fn launch(
     event_out: *mut Raw,
     enqueue: &dyn Fn(Raw, *mut Raw) -> Status,
 ) -> Status {
+    if settings().hardens {
+        // After a panic the application's call would be made as it is.
+        next.made(harden::REFUSED);
+    }
     // The application gets the twin's own event, so that its type, queue and times are right.
     let enqueue_twin = |twin: Handle, needs_event: bool| {
         let mut event = std::ptr::null_mut();

@@ -103,11 +103,15 @@ hooks! {
         = |next| memory::create(next, context, status);
     clCreateImageWithProperties(context: Raw, properties: *const u64, flags: u64, format: *const cl_image_format, shape: *const cl_image_desc, host: Raw, status: *mut Status) -> Raw
         = |next| memory::create(next, context, status);
+    clCreateImage2D(context: Raw, flags: u64, format: *const cl_image_format, width: usize, height: usize, row: usize, host: Raw, status: *mut Status) -> Raw
+        = |next| memory::zeroed(next, next.call(), status);
+    clCreateImage3D(context: Raw, flags: u64, format: *const cl_image_format, width: usize, height: usize, depth: usize, row: usize, slice: usize, host: Raw, status: *mut Status) -> Raw
+        = |next| memory::zeroed(next, next.call(), status);
     clRetainMemObject(object: Raw) -> Status = |next| retain(next, &MEMORY, object);
     clReleaseMemObject(object: Raw) -> Status = |next| release(next, &MEMORY, object);
     clSetMemObjectDestructorCallback(object: Raw, notify: ObjectCallback, data: Raw) -> Status
         = |next| callbacks::set_destructor(next, object, notify, data);
-    clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) -> Raw = |next| memory::allocate(next, flags, size);
+    clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) -> Raw = |next| memory::allocate(next, context, flags, size);
     clSVMFree(context: Raw, pointer: Raw) -> () = |next| memory::free(next, pointer);
     clEnqueueSVMFree(queue: Raw, count: u32, pointers: *mut Raw, free: SvmFreeCallback, data: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| memory::free_later(queues::command(next, queue, 0, event), pointers, if free.is_some() { 0 } else { count });
@@ -117,15 +121,17 @@ hooks! {
     clCreateProgramWithBinary(context: Raw, count: u32, devices: *const Raw, lengths: Sizes, binaries: *mut *const u8, statuses: *mut Status, status: *mut Status) -> Raw
         = |next| programs::from_binaries(next, context, count, devices, lengths, binaries, statuses, status);
     clBuildProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char, notify: ObjectCallback, data: Raw) -> Status
-        = |next| programs::build(next, program, list(devices, count), options, Default::default());
+        = |next| programs::build(next, program, list(devices, count), options, Default::default(), (notify, data));
     clCompileProgram(program: Raw, count: u32, devices: *const Raw, options: *const c_char, header_count: u32, headers: *const Raw, names: *mut *const c_char, notify: ObjectCallback, data: Raw) -> Status
-        = |next| programs::build(next, program, list(devices, count), options, programs::headers(headers, names, header_count));
+        = |next| programs::build(next, program, list(devices, count), options, programs::headers(headers, names, header_count), (notify, data));
     clLinkProgram(context: Raw, count: u32, devices: *const Raw, options: *const c_char, input_count: u32, inputs: *const Raw, notify: ObjectCallback, data: Raw, status: *mut Status) -> Raw
         = |next| programs::link(next, context, options, list(inputs, input_count), (notify, data), &|notify, data| {
             next.api.table().clLinkProgram.expect(HOOKED)(context, count, devices, options, input_count, inputs, notify, data, status)
         });
     clGetProgramInfo(program: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
         = |next| programs::query(next, program, name, size, value);
+    clGetProgramBuildInfo(program: Raw, device: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
+        = |next| programs::query_build(next, program, name, size, value, size_out);
     clRetainProgram(program: Raw) -> Status = |next| retain(next, &PROGRAMS, program);
     clReleaseProgram(program: Raw) -> Status = |next| release(next, &PROGRAMS, program);
 
@@ -142,9 +148,13 @@ hooks! {
     clSetKernelExecInfo(kernel: Raw, name: u32, size: usize, value: *const c_void) -> Status
         = |next| kernels::set_exec_info(next, kernel, name, size, value);
     clEnqueueNDRangeKernel(queue: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
-        = |next| kernels::launch(next, queue, kernel, kernels::shape(dimensions, offset, global, local), (wait_list, waits), event, &|twin, event| {
-            next.api.table().clEnqueueNDRangeKernel.expect(HOOKED)(queue, twin, dimensions, offset, global, local, waits, wait_list, event)
-        });
+        = |next| {
+            let chosen = kernels::chosen_group(next, queue, kernel, kernels::shape(dimensions, offset, global, local));
+            let local = chosen.as_ref().map_or(local, |group| group.as_ptr());
+            kernels::launch(next, queue, kernel, kernels::shape(dimensions, offset, global, local), (wait_list, waits), event, &|twin, event| {
+                next.api.table().clEnqueueNDRangeKernel.expect(HOOKED)(queue, twin, dimensions, offset, global, local, waits, wait_list, event)
+            })
+        };
     clEnqueueTask(queue: Raw, kernel: Raw, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
         = |next| kernels::launch(next, queue, kernel, Shape { offset: &[], global: &[1], local: &[1] }, (wait_list, waits), event, &|twin, event| {
             next.api.table().clEnqueueTask.expect(HOOKED)(queue, twin, waits, wait_list, event)

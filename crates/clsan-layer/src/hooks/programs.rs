@@ -10,10 +10,16 @@ use super::callbacks::ObjectCallback;
 use super::{Raw, Sizes, Status, adopted, list, text};
 use crate::build::{self, Build, Builds, Checked, Files, PROGRAMS, Program, Recipe, Target, Unit};
 use crate::entry::{self, Next};
+use crate::harden;
 use crate::session::{settings, unchecked};
 
 unsafe fn register(program: Raw, context: Raw, source: Option<Arc<[u8]>>, builds: Builds) {
-    let record = Program { context: Handle::new(context), source, builds: builds.into() };
+    let record = Program {
+        context: Handle::new(context),
+        source,
+        builds: builds.into(),
+        refusal: None.into(),
+    };
     entry::as_clsan(|| PROGRAMS.insert(Handle::new(adopted(context, program)), Arc::new(record)));
 }
 
@@ -105,6 +111,7 @@ pub unsafe fn build(
     devices: &[Raw],
     options: *const c_char,
     headers: Files,
+    (notify, data): (ObjectCallback, Raw),
 ) -> Status {
     let (api, handle) = (next.api, Handle::new(program));
     let Some(record) = PROGRAMS.get(handle) else { return next.call() };
@@ -112,17 +119,26 @@ pub unsafe fn build(
         [] => api.list(Query::Program(handle), cl::CL_PROGRAM_DEVICES).unwrap_or_default(),
         chosen => chosen.iter().map(|&device| Handle::new(device)).collect(),
     };
+    let unit = |source: &Arc<[u8]>| {
+        let folder = std::env::current_dir().unwrap_or_default();
+        Unit::new(source.clone(), text(options), headers.clone(), folder)
+    };
+    if let Some(source) = record.source.as_ref().filter(|_| settings().hardens) {
+        // After a panic the application's call would be made as it is.
+        let status = next.made(cl::CL_BUILD_PROGRAM_FAILURE);
+        let reason = harden::includes::vet(&unit(source)).err();
+        *record.refusal.lock() = reason.as_ref().map(|reason| reason.message.clone());
+        if let Some(reason) = reason {
+            harden::report_refusal("build", *reason);
+            notify.inspect(|notify| entry::as_callback(|| notify(program, data)));
+            return status;
+        }
+    }
     let before = record.builds.lock().clone();
     for (source, &device) in
         record.source.iter().flat_map(|source| devices.iter().map(move |device| (source, device)))
     {
-        let unit = Unit::new(
-            source.clone(),
-            text(options),
-            headers.clone(),
-            std::env::current_dir().unwrap_or_default(),
-        );
-        let recipe = Recipe { units: vec![Arc::new(unit)], link_options: String::new() };
+        let recipe = Recipe { units: vec![Arc::new(unit(source))], link_options: String::new() };
         record.builds.lock().insert(
             device,
             Build::new(Target { api, context: record.context, device }, Ok(recipe)),
@@ -147,6 +163,34 @@ pub unsafe fn build(
         _ => *record.builds.lock() = before,
     });
     status
+}
+
+/// Answers for a build that the driver never saw.
+pub unsafe fn query_build(
+    next: &Next<Status>,
+    program: Raw,
+    name: u32,
+    size: usize,
+    value: Raw,
+    size_out: *mut usize,
+) -> Status {
+    let refusal =
+        PROGRAMS.get(Handle::new(program)).and_then(|record| record.refusal.lock().clone());
+    let answer = match (refusal, name) {
+        (Some(reason), cl::CL_PROGRAM_BUILD_LOG) => {
+            format!("clsan: error: {reason}\n\0").into_bytes()
+        }
+        (Some(_), cl::CL_PROGRAM_BUILD_STATUS) => cl::CL_BUILD_ERROR.to_ne_bytes().into(),
+        _ => return next.call(),
+    };
+    if !value.is_null() {
+        if size < answer.len() {
+            return cl::CL_INVALID_VALUE;
+        }
+        answer.as_ptr().copy_to(value.cast(), answer.len());
+    }
+    size_out.as_mut().into_iter().for_each(|out| *out = answer.len());
+    cl::CL_SUCCESS
 }
 
 /// Hidden parameters are an ABI between units, so all of them are instrumented or none.

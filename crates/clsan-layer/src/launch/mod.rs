@@ -196,6 +196,14 @@ impl Launch<'_> {
         if let Step::Return(status) = step {
             return status;
         }
+        if !matches!(step, Step::RunProved) && session::settings().hardens {
+            let reason = match step {
+                Step::RunUnchecked(reason) => *reason,
+                _ => unchecked("a filter leaves it out"),
+            };
+            let kernel = kernel.map(|kernel| kernel.name.clone());
+            return crate::harden::refuse_launch(Finding { kernel, ..reason });
+        }
         queue.filter(|_| self.has_event).inspect(|queue| queue.expect_wait());
         if !matches!(step, Step::RunProved) {
             let state = kernel.map(|kernel| kernel.state.lock());
@@ -227,6 +235,10 @@ impl Setback {
     /// `side` is where the program's variables live, if it has any and that is settled.
     fn fall_back(self, side: Option<Side>) -> Step {
         let reason = match (self, side) {
+            (Self::Refused(error), _) if session::settings().hardens => {
+                return Step::Return(error.0);
+            }
+            (Self::Unchecked(reason), _) if session::settings().hardens => *reason,
             (Self::Refused(error), Some(Side::Twin)) => return Step::Return(error.0),
             (Self::Unchecked(reason), Some(Side::Twin)) => Finding {
                 notes: vec!["this launch used a second copy of the program's variables".into()],

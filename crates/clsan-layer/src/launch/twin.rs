@@ -12,6 +12,7 @@ use super::queue::Queue;
 use super::{Launch, Placement, Record, Setback, count_launch};
 use crate::arguments::KernelSettings;
 use crate::build::{Build, BuiltTwin, Checked, Target, TwinKey};
+use crate::harden;
 use crate::kernel::TwinKernel;
 use crate::memory::{ALLOCATIONS, Extent};
 use crate::occasion::Occasion;
@@ -55,7 +56,7 @@ impl Placement {
         let mut key = TwinKey {
             kernel: (!self.is_shared).then(|| name.to_owned()),
             left_out,
-            is_wary: self.is_shared,
+            is_wary: self.is_shared || session::settings().hardens,
             tracked,
             may_alias,
             register_limit: None,
@@ -178,7 +179,16 @@ impl Substitution<'_> {
             self.check_local_memory(handle, build)?;
             substitute.fits = true;
         }
-        let allocations = twin.searches_allocations.then(|| ALLOCATIONS.lock().snapshot());
+        let is_hardened = twin.options.is_hardened;
+        if is_hardened {
+            harden::stack::check(build, entry, self.launch.shape)?;
+            harden::check_arguments(entry, bindings)?;
+            self.check_local_memory(handle, build)?;
+        }
+        let allocations = twin.searches_allocations.then(|| match is_hardened {
+            true => harden::granted_allocations(self.settings),
+            false => ALLOCATIONS.lock().snapshot(),
+        });
         if let Some(current) = &allocations
             && !substitute
                 .allocations
@@ -262,7 +272,7 @@ impl Substitution<'_> {
                 .unwrap_or(0)
         };
         let (needed, limit) = (used(twin), build.device().local_memory);
-        match needed > limit && needed > used(self.launch.kernel) {
+        match needed > limit && (needed > used(self.launch.kernel) || session::settings().hardens) {
             true => Err(Box::new(unchecked(format!(
                 "the twin needs {needed} bytes of local memory, and the device has {limit}"
             )))),

@@ -20,6 +20,10 @@ pub struct Arguments {
     #[arg(long)]
     pub strict: bool,
 
+    /// Do not trust the kernels: refuse what cannot be fully checked, and zero all new memory
+    #[arg(long, conflicts_with_all = ["kernel", "skip_kernel", "launch_skip", "launch_count"])]
+    pub harden: bool,
+
     /// With the race check, also report work-items that store the same value
     #[arg(long)]
     uniform_writes: bool,
@@ -102,17 +106,28 @@ Exit status:
   0                  otherwise";
 
 impl Arguments {
+    /// Shadows are more memory for a hostile kernel to steer writes into, and get no hardening.
+    pub fn refuse_conflicts(&self) -> Result<()> {
+        let has_shadows = [Check::Race, Check::Uninit].iter().any(|it| it.is_among(&self.checks));
+        anyhow::ensure!(
+            !(self.harden && has_shadows),
+            "--harden cannot be used with the race or uninit check"
+        );
+        Ok(())
+    }
+
     pub fn settings(&self, cache: Option<PathBuf>) -> Result<Settings> {
         Ok(Settings {
-            checks_bounds: Check::Bounds.is_among(&self.checks),
-            checks_divergence: Check::Divergence.is_among(&self.checks),
+            checks_bounds: Check::Bounds.is_among(&self.checks) || self.harden,
+            checks_divergence: Check::Divergence.is_among(&self.checks) || self.harden,
             checks_races: Check::Race.is_among(&self.checks),
             checks_unset: Check::Uninit.is_among(&self.checks),
             checks_api: Check::Api.is_among(&self.checks),
             checks_leaks: Check::Leak.is_among(&self.checks),
             reports_uniform_writes: self.uniform_writes,
             shadow_limit: self.shadow_limit,
-            proves: !self.no_prove,
+            proves: !self.no_prove && !self.harden,
+            hardens: self.harden,
             sends_stats: self.stats,
             cache,
             directory: std::env::current_dir().ok().filter(|path| path.to_str().is_some()),

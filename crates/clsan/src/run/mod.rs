@@ -35,7 +35,9 @@ use crate::{TROUBLE, cache, console, layer};
 pub fn run(arguments: &Arguments) -> Result<u8> {
     // A bad path or setting must not come to light only after a long run.
     let options = &arguments.reporting;
-    let suppressions = Suppressions::load(&options.suppressions)?;
+    arguments.refuse_conflicts()?;
+    let mut suppressions = Suppressions::load(&options.suppressions)?;
+    suppressions.obeys_comments = !arguments.harden;
     let files = Files::prepare(options, suppressions.file().as_slice())?;
 
     let folder = tempfile::Builder::new()

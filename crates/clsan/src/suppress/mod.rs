@@ -33,6 +33,8 @@ pub struct Options {
 
 pub struct Suppressions {
     are_obeyed: bool,
+    /// Not where the source is not trusted.
+    pub obeys_comments: bool,
     file: Option<PathBuf>,
     rules: Vec<Rule>,
 }
@@ -42,7 +44,7 @@ impl Suppressions {
         let are_obeyed = !options.no_suppressions;
         let file = options.config.clone().or_else(config::nearest).filter(|_| are_obeyed);
         let rules = file.as_deref().map(config::read).transpose()?.unwrap_or_default();
-        Ok(Self { are_obeyed, file, rules })
+        Ok(Self { are_obeyed, obeys_comments: true, file, rules })
     }
 
     pub fn file(&self) -> Option<&Path> {
@@ -57,7 +59,8 @@ impl Suppressions {
             return false;
         }
         let rules = self.rules.iter().filter_map(|rule| rule.accept(finding, directory));
-        let found: Vec<_> = rules.chain(comments::accepting(finding)).collect();
+        let found: Vec<_> =
+            rules.chain(comments::accepting(finding).filter(|_| self.obeys_comments)).collect();
         if finding.suppressed_by.is_empty() {
             finding.suppressed_by = found;
         }

@@ -28,7 +28,8 @@ pub fn warning(call: &Call, status: cl::cl_int, cause: &str) -> Finding {
 #[cold]
 pub fn explain(call: &Call, status: cl::cl_int) {
     let action = call.function.action;
-    let is_ordinary = action == Action::Ask
+    let is_ordinary = crate::harden::was_refused()
+        || action == Action::Ask
         || probing::is_failed_build(call, status)
         // As with `free`, code that cleans up does not ask what was made.
         || action == Action::Release && call.word(0) == 0

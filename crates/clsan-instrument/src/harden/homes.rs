@@ -1,0 +1,114 @@
+//! Which variables move to a *home*: memory that is zeroed before the kernel's first statement and
+//! lasts until its end. A pointer that outlives such a variable cannot reach a stack slot that has
+//! passed to clsan's state or a return address.
+
+use std::ops::Range;
+
+use clsan_analysis::{Reach, places};
+use clsan_lang::{
+    BinaryOp, Definition, ExprId, ExprKind, Kind, Node, Program, Space, StmtId, StmtKind, Storage,
+    VariableId,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Shapes;
+
+/// In the order of their declarations. Events have no size that clsan knows, and stay where they are.
+pub(crate) fn needing_homes(
+    program: &Program,
+    reach: &Reach,
+    shapes: &Shapes,
+    function: &Definition,
+) -> Vec<VariableId> {
+    let mut exposed = maybe_unset(program, function.body);
+    let indexed = program.exprs_in(function.body).filter_map(|expr| match program[expr].kind {
+        ExprKind::LaneAt { base, .. } => places::enclosing_variable(program, base),
+        _ => None,
+    });
+    exposed.extend(indexed);
+    let needs_home = |&id: &VariableId| {
+        let variable = &program[id];
+        matches!(variable.storage, Storage::Automatic | Storage::Parameter)
+            && variable.name.is_some()
+            && program.types.size_of(variable.ty).is_some()
+            && (!reach.is_register(program, id)
+                || exposed.contains(&id)
+                || shapes.get(program, variable.ty).has_union)
+            && matches!(variable.ty.space, Space::Private | Space::Local)
+    };
+    let all = function.parameters.iter().copied().chain(program.variables_in(function.body));
+    all.filter(needs_home).collect()
+}
+
+/// The variables that an initializer cannot protect: a jump passes it, or it reads its own variable.
+pub(super) fn maybe_unset(program: &Program, body: StmtId) -> FxHashSet<VariableId> {
+    let (jumps, mut found) = (jumps(program, body), FxHashSet::default());
+    for block in program.stmts_in(body) {
+        program.each_child(block, |child| {
+            let Node::Stmt(mut item) = child else { return };
+            while let StmtKind::Label(_, inner) | StmtKind::Case(_, inner) = program[item].kind {
+                item = inner;
+            }
+            let StmtKind::Declaration(variables) = &program[item].kind else { return };
+            let scope: Range<u32> = program[item].tokens.end..program[block].tokens.end;
+            let is_passed =
+                jumps.iter().any(|(from, to)| scope.contains(to) && !scope.contains(from));
+            let reads_itself = |&id: &VariableId| {
+                let mut parts =
+                    program[id].initializer.into_iter().flat_map(|it| program.exprs_in(it));
+                parts.any(|part| matches!(program[part].kind, ExprKind::Variable(own) if own == id))
+            };
+            found.extend(variables.iter().filter(|id| is_passed || reads_itself(id)));
+        });
+    }
+    found
+}
+
+/// Whether `value` is a braced initializer that gives only zeros.
+pub(crate) fn is_all_zeros(program: &Program, value: ExprId) -> bool {
+    let is_zero = |&item: &ExprId| match program[item].kind {
+        ExprKind::Convert { operand, .. } if program.types.shape(program[item].ty).is_some() => {
+            program.constant(operand) == Some(0)
+        }
+        _ => program.constant(item) == Some(0),
+    };
+    matches!(&program[value].kind, ExprKind::InitializerList(items) if items.iter().all(is_zero))
+}
+
+/// From which token to which.
+pub(super) fn jumps(program: &Program, body: StmtId) -> Vec<(u32, u32)> {
+    let (mut labels, mut gotos, mut jumps) = (FxHashMap::default(), Vec::new(), Vec::new());
+    let mut switches: Vec<StmtId> = Vec::new();
+    for stmt in program.stmts_in(body) {
+        let tokens = program[stmt].tokens;
+        match program[stmt].kind {
+            StmtKind::Label(name, _) => drop(labels.insert(name, tokens.start)),
+            StmtKind::Goto(name) => gotos.push((tokens.start, name)),
+            StmtKind::Switch { .. } => switches.push(stmt),
+            StmtKind::Case(..) => {
+                let mut around = switches.iter().map(|&switch| program[switch].tokens);
+                let switch = around.rfind(|switch| switch.contains(tokens));
+                jumps.extend(switch.map(|switch| (switch.start, tokens.start)));
+            }
+            _ => {}
+        }
+    }
+    jumps.extend(gotos.iter().filter_map(|(from, name)| Some((*from, *labels.get(name)?))));
+    jumps
+}
+
+/// The integer divisors that may be 0 or -1. An optimiser that sees such a one drops the whole path,
+/// and execution runs on into whatever code comes next.
+pub(crate) fn opaque_divisors(program: &Program, reach: &Reach) -> FxHashSet<ExprId> {
+    use BinaryOp::{Divide, Remainder};
+    let divisor = |expr: ExprId| match program[expr].kind {
+        ExprKind::Binary(Divide | Remainder, _, value)
+        | ExprKind::Assign { op: Some(Divide | Remainder), value, .. } => Some(value),
+        _ => None,
+    };
+    let is_doubtful = |&value: &ExprId| {
+        matches!(program.kind_of(value), Kind::Scalar(it) | Kind::Vector(it, _) if !it.is_float())
+            && program.constant(value).is_none_or(|value| value <= 0)
+    };
+    reach.exprs(program).filter_map(divisor).filter(is_doubtful).collect()
+}

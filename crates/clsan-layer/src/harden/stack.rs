@@ -1,0 +1,67 @@
+//! On a CPU, PoCL keeps a whole group's private memory on a thread's stack, and a stack that
+//! overflows by enough lands in other memory.
+
+use clsan_cl::{Api, Handle, Query};
+use clsan_instrument::Entry;
+use clsan_report::Finding;
+use opencl_sys as cl;
+
+use crate::build::{Build, Checked};
+use crate::launch::Shape;
+use crate::session::unchecked;
+
+/// The most work-items in a group whose size clsan chooses.
+const CHOSEN_ITEMS: usize = 256;
+
+fn is_cpu(api: Api, device: Handle) -> bool {
+    let kind = api.get(Query::Device(device), cl::CL_DEVICE_TYPE);
+    kind.map_or(true, |kind: u64| kind & cl::CL_DEVICE_TYPE_CPU != 0)
+}
+
+/// Three quarters of what glibc gives a thread.
+fn room() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: a plain system call, which writes only `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_STACK, &raw mut limit) };
+    let whole = if limit.rlim_cur == libc::RLIM_INFINITY { 2 << 20 } else { limit.rlim_cur };
+    whole / 4 * 3
+}
+
+/// A group for a launch on a CPU that leaves the choice to the driver, which may take thousands.
+pub fn modest_group(
+    api: Api,
+    queue: Handle,
+    kernel: Handle,
+    global: &[usize],
+) -> Option<[usize; 3]> {
+    let device = api.get(Query::Queue(queue), cl::CL_QUEUE_DEVICE).ok()?;
+    let query = Query::WorkGroup { kernel, device };
+    let required = api.list::<usize>(query, cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE).ok()?;
+    let mut left = api.get::<usize>(query, cl::CL_KERNEL_WORK_GROUP_SIZE).ok()?.min(CHOSEN_ITEMS);
+    let items = global.iter().copied().fold(1, usize::saturating_mul);
+    let is_open = items > left && required.iter().all(|&size| size == 0) && is_cpu(api, device);
+    is_open.then(|| {
+        std::array::from_fn(|axis| {
+            let whole = global.get(axis).copied().unwrap_or(1);
+            let size = (1..=left).rfind(|size| whole.is_multiple_of(*size)).unwrap_or(1);
+            left /= size;
+            size
+        })
+    })
+}
+
+pub fn check(build: &Build, entry: &Entry, shape: Shape) -> Checked<()> {
+    let all = shape.global.iter().copied().fold(1, usize::saturating_mul) as u64;
+    let chosen_by_driver = all.min(build.device().largest_group.unwrap_or(u64::MAX));
+    let items = shape.group_size().map_or(chosen_by_driver, |size| size as u64);
+    let (bytes, room) = (entry.private_bytes.saturating_mul(items), room());
+    if bytes <= room || !is_cpu(build.target.api, build.target.device) {
+        return Ok(());
+    }
+    Err(Box::new(Finding {
+        help: Some(format!("launch it in groups of at most {}", room / entry.private_bytes)),
+        ..unchecked(format!(
+            "a group's {bytes} bytes of private memory could overflow a thread's stack"
+        ))
+    }))
+}
