@@ -1,10 +1,5 @@
 //! The passes recurse over the tree, and the caller's stack may be small.
 
-/// How deep statements, declarators, parentheses and macro arguments may nest.
-pub(crate) const MAX_NESTING: u32 = 2_000;
-/// How tall an expression may be. A sum of n terms is n levels tall.
-pub(crate) const MAX_HEIGHT: u32 = 100_000;
-
 /// Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 512 << 20;
 

@@ -1,9 +1,9 @@
 //! `clsan instrument`: the checked source of one file, made without a driver.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use clsan_instrument::{Options, Tracked, Twin};
@@ -15,8 +15,9 @@ use clsan_report::confinement::Confinement;
 use clsan_report::{Kind, Location, Severity, Snippet, terminal};
 
 use crate::output_file::{OutputFile, write_to_stream};
-use crate::{build_options, console, manifest};
+use crate::{build_options, console, manifest, text_file};
 
+const MOST_ERRORS: usize = 100;
 const POINTER_BYTES: u64 = 8;
 /// The exit status for source that has errors.
 const REJECTED: u8 = 1;
@@ -61,7 +62,8 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
     arguments.color.apply();
     let options = build_options::parse(build_options)?;
     let name = arguments.file.to_string_lossy();
-    let source = fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
+    let source =
+        text_file::read_source(&arguments.file).with_context(|| format!("cannot read {name}"))?;
     let output = arguments.output.as_deref().map(OutputFile::prepare).transpose()?;
 
     let manifest_file = arguments.manifest_file(output.as_ref())?;
@@ -124,7 +126,10 @@ fn checked_source(
     let errors: Vec<_> =
         program.diagnostics.iter().filter(|d| d.problem != Problem::UnknownFunction).collect();
     if !errors.is_empty() {
-        errors.into_iter().for_each(|error| print_error(tokens, error));
+        errors.iter().take(MOST_ERRORS).for_each(|error| print_error(tokens, error));
+        if errors.len() > MOST_ERRORS {
+            console::remark(&format!("there are {} errors in all.", errors.len()));
+        }
         return None;
     }
 
@@ -176,7 +181,7 @@ pub struct Files<'a> {
 
 impl Environment for Files<'_> {
     fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
-        let bytes = fs::read(path).ok()?;
+        let bytes = text_file::read_source(path).ok()?;
         self.paths_read.push(path.into());
         Some(bytes.into())
     }

@@ -1,6 +1,7 @@
 //! Reads a file that a person may have edited.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -20,6 +21,11 @@ pub fn read(path: &Path) -> Result<String> {
         anyhow!("{name}:{line}:{column}: the file is not UTF-8; save it as that")
     })?;
     Ok(text.to_owned())
+}
+
+/// The bytes of a kernel or a header, up to the front end's limit.
+pub fn read_source(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+    File::open(path).and_then(clsan_lang::read_source)
 }
 
 /// The line and column of a byte, both from 1.

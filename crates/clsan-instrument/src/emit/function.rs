@@ -41,10 +41,25 @@ pub(super) struct Frame {
     temporaries: usize,
 }
 
+/// Each takes about 3 kB to write, and far more of the driver's compiler.
+const MOST_ACCESSES: usize = 250_000;
+
 pub(super) fn refuse_unsupported(program: &Program, reach: &Reach) -> Result<(), Refusal> {
     let refuse = |tokens, reason: &str| {
         Err(Refusal { reason: reason.to_owned(), span: program.tokens.span(tokens) })
     };
+    let mut accesses = 0;
+    for expr in reach.exprs(program) {
+        clsan_analysis::each_access(program, expr, |access| {
+            accesses += usize::from(!matches!(program[access.subject].kind, ExprKind::Variable(_)));
+        });
+        if accesses > MOST_ACCESSES {
+            return refuse(
+                program[expr].tokens,
+                &format!("the code has more than {MOST_ACCESSES} accesses to memory"),
+            );
+        }
+    }
     let ambiguous: Vec<_> =
         program.diagnostics.iter().filter(|d| d.problem == Problem::AmbiguousCall).collect();
     for &id in &reach.functions {

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::scope::Entity;
 use crate::diagnostic::Result;
-use crate::stack::{MAX_HEIGHT, MAX_NESTING};
+use crate::limits::{HEIGHT, NESTING};
 use crate::token::TokenKind;
 use crate::{
     BinaryOp, Callee, ExprId, ExprKind, Kind, Length, Role, Scalar, Space, StmtKind, TokenRange,
@@ -13,8 +13,8 @@ use crate::{
 impl Parser<'_> {
     /// Chains such as `a + b + c` grow the tree without any recursion here, so they are measured.
     fn not_too_tall(&self, expr: ExprId) -> Result<ExprId> {
-        match self.typer.program[expr].height > MAX_HEIGHT {
-            true => self.error(format!("the expression has more than {MAX_HEIGHT} levels")),
+        match self.typer.program[expr].height > HEIGHT {
+            true => self.error(format!("the expression has more than {HEIGHT} levels")),
             false => Ok(expr),
         }
     }
@@ -164,7 +164,7 @@ impl Parser<'_> {
     /// Any number of `[i]`, `(...)`, `.name`, `->name`, `++` and `--`
     fn suffixes(&mut self, mut expr: ExprId) -> Result<ExprId> {
         let start = self.typer.program[expr].tokens.start;
-        for _ in 0..=MAX_NESTING {
+        for _ in 0..=NESTING {
             expr = match self.peek() {
                 "[" => {
                     self.at += 1;
@@ -191,7 +191,7 @@ impl Parser<'_> {
                 _ => return Ok(expr),
             };
         }
-        self.error(format!("an operand has more than {MAX_NESTING} suffixes"))
+        self.error(format!("an operand has more than {NESTING} suffixes"))
     }
 
     fn primary(&mut self) -> Result<ExprId> {

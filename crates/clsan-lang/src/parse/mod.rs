@@ -21,7 +21,7 @@ pub(crate) use self::scope::Entity;
 use self::scope::Scopes;
 pub(crate) use self::specifiers::is_keyword;
 use crate::diagnostic::{Result, syntax_error};
-use crate::stack::MAX_NESTING;
+use crate::limits::NESTING;
 use crate::token::TokenKind;
 use crate::typing::Typer;
 use crate::{
@@ -194,8 +194,8 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.nesting += 1;
-        if self.nesting > MAX_NESTING {
-            return self.error(format!("the source nests more than {MAX_NESTING} deep"));
+        if self.nesting > NESTING {
+            return self.error(format!("the source nests more than {NESTING} deep"));
         }
         let result = rule(self);
         self.nesting -= 1;

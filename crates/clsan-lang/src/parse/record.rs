@@ -5,6 +5,7 @@ use super::attribute::Attributes;
 use super::scope::{Entity, Tag};
 use crate::diagnostic::Result;
 use crate::layout::Packing;
+use crate::limits::MEMBERS;
 use crate::{
     Kind, Length, Record, RecordId, Role, Scalar, Symbol, TokenRange, Tokens, Type, constant,
 };
@@ -89,6 +90,9 @@ impl Parser<'_> {
                 return self.expected("`}`");
             }
             self.recovering(|this| this.nested(|this| this.member_declaration(&mut members)));
+            if members.len() > MEMBERS {
+                return self.error(format!("a struct or union has more than {MEMBERS} members"));
+            }
         }
         self.open_record = outer;
         self.attributes(&mut attributes)?;

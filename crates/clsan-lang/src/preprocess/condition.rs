@@ -3,8 +3,8 @@
 use super::Preprocessor;
 use super::macros::FEATURE_TESTS;
 use crate::diagnostic::{Result, syntax_error};
+use crate::limits::NESTING;
 use crate::literal::{self, Number};
-use crate::stack::MAX_NESTING;
 use crate::token::{Token, TokenKind};
 use crate::{BinaryOp, Scalar, Span, Tokens, constant};
 
@@ -86,7 +86,7 @@ impl Preprocessor<'_> {
             let name = self.header_name(test.span, operand)?;
             return Ok(self.find_header(&name, self.text(test).ends_with("next"))?.is_some());
         }
-        let question = format!("{}({})", self.text(test), self.spell(operand));
+        let question = format!("{}({})", self.text(test), self.spell(operand)?);
         Ok(self.environment.driver_macro(&question).is_some())
     }
 }
@@ -164,10 +164,10 @@ impl Evaluator<'_> {
 
     fn nested(&mut self, rule: fn(&mut Self) -> Result<Value>) -> Result<Value> {
         self.depth += 1;
-        if self.depth > MAX_NESTING {
+        if self.depth > NESTING {
             return syntax_error(
                 self.span,
-                format!("the condition nests more than {MAX_NESTING} deep"),
+                format!("the condition nests more than {NESTING} deep"),
             );
         }
         let value = rule(self);

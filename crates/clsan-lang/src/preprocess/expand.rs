@@ -7,15 +7,11 @@
 use std::rc::Rc;
 
 use super::Preprocessor;
-use super::macros::{Form, Macro};
+use super::macros::{Form, Macro, steps_to_read};
 use crate::diagnostic::{Result, fatal_error, syntax_error};
-use crate::stack::MAX_NESTING;
+use crate::limits::NESTING;
 use crate::token::{Token, TokenKind};
 use crate::{Span, Symbol, literal};
-
-const MAX_EXPANDED_TOKENS: usize = 100_000_000;
-/// Lower, since one expansion is held in memory all at once.
-const MAX_TOKENS_AT_ONCE: usize = 10_000_000;
 
 pub(super) struct Expansion {
     tokens: std::vec::IntoIter<Token>,
@@ -91,23 +87,15 @@ impl Preprocessor<'_> {
             if let Some(first) = tokens.first_mut() {
                 first.after_space = false;
             }
-            self.check_size(tokens.len() + 1, token.span)?;
-            self.expanded_tokens += tokens.len() + 1;
+            self.effort.spend(
+                1 + steps_to_read(&definition.body, definition.parameters()).max(tokens.len()),
+                token.span,
+            )?;
             (starts_line, after_space) = (token.starts_line, token.after_space);
             definition.active.set(true);
             self.expansions.push(Expansion { tokens: tokens.into_iter(), of: Some(definition) });
         }
         Ok(None)
-    }
-
-    fn check_size(&self, more_tokens: usize, span: Span) -> Result<()> {
-        if more_tokens > MAX_TOKENS_AT_ONCE {
-            return fatal_error(span, "a macro expands to more than 10 million tokens");
-        }
-        if self.expanded_tokens + more_tokens > MAX_EXPANDED_TOKENS {
-            return fatal_error(span, "macros expand to more than 100 million tokens");
-        }
-        Ok(())
     }
 
     /// Replaces the few driver macros that programs paste, quote or size arrays with.
@@ -128,9 +116,9 @@ impl Preprocessor<'_> {
         tokens: Vec<Token>,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        if self.nesting > MAX_NESTING {
+        if self.nesting > NESTING {
             let span = tokens.first().map_or(Span::default(), |token| token.span);
-            return fatal_error(span, format!("macros nest more than {MAX_NESTING} deep"));
+            return fatal_error(span, format!("macros nest more than {NESTING} deep"));
         }
         self.nesting += 1;
         self.expansions.push(Expansion { tokens: tokens.into_iter(), of: None });
@@ -143,7 +131,12 @@ impl Preprocessor<'_> {
 
     pub(super) fn expand_all(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>> {
         self.reading(tokens, |this| {
-            std::iter::from_fn(|| this.next_expanded().transpose()).collect()
+            let mut all = Vec::new();
+            while let Some(token) = this.next_expanded()? {
+                this.effort.hold(all.len(), token.span)?;
+                all.push(token);
+            }
+            Ok(all)
         })
     }
 
@@ -170,7 +163,13 @@ impl Preprocessor<'_> {
             Form::Function { parameters, variadic } => {
                 (invocation.parameters, invocation.variadic) = (parameters, *variadic);
                 self.collect_arguments(name, &mut invocation)?;
-                return self.substitute(&definition.body, &mut invocation);
+                let held = invocation.arguments.iter().map(Vec::len).sum();
+                self.effort.spend(held, name.span)?;
+                self.effort.hold(held, name.span)?;
+                self.effort.held += held;
+                let tokens = self.substitute(&definition.body, &mut invocation);
+                self.effort.held -= held;
+                return tokens;
             }
         };
         Ok(self.lex_at(&text, name.span))
@@ -232,6 +231,7 @@ impl Preprocessor<'_> {
             let (operand, start) = (body[at], result.len());
             let parameter = invocation.parameter(Some(&operand));
             at += self.push_operand(&body[at..], pasting, invocation, &mut result)?;
+            self.effort.hold(result.len(), invocation.span)?;
             let is_empty = result.len() == start;
             if let Some(first) = result.get_mut(start) {
                 first.after_space = operand.after_space && !pasting;
@@ -267,17 +267,14 @@ impl Preprocessor<'_> {
             if pasted || self.is(body.get(1), "##") {
                 result.extend(&invocation.arguments[index]);
             } else {
-                let span = invocation.span;
-                let argument = self.expanded_argument(invocation, index)?;
-                self.check_size(result.len() + argument.len(), span)?;
-                result.extend(argument);
+                result.extend(self.expanded_argument(invocation, index)?);
             }
             return Ok(1);
         }
         match self.text(token) {
             "#" => {
                 if let Some(index) = invocation.parameter(body.get(1)) {
-                    result.push(self.stringify(&invocation.arguments[index], token));
+                    result.push(self.stringify(&invocation.arguments[index], token)?);
                     return Ok(2);
                 }
             }
@@ -291,6 +288,9 @@ impl Preprocessor<'_> {
                 let Some(close) = close else {
                     return syntax_error(token.span, "`__VA_OPT__` has no `)`");
                 };
+                if body[1..=close].iter().any(|inner| inner.symbol == token.symbol) {
+                    return syntax_error(token.span, "`__VA_OPT__` cannot hold another");
+                }
                 if !self.expanded_argument(invocation, invocation.parameters.len() - 1)?.is_empty()
                 {
                     result.extend(self.substitute(&body[2..=close], invocation)?);
@@ -315,13 +315,16 @@ impl Preprocessor<'_> {
         Ok(invocation.expanded[index].as_deref().unwrap_or_default())
     }
 
-    fn stringify(&mut self, tokens: &[Token], at: Token) -> Token {
-        let symbol = self.out.symbols.intern(&literal::quote(&self.spell(tokens)));
-        Token { kind: TokenKind::String, symbol, ..at }
+    fn stringify(&mut self, tokens: &[Token], at: Token) -> Result<Token> {
+        let text = self.spell(tokens)?;
+        self.effort.spend(2 * text.len(), at.span)?;
+        let symbol = self.out.symbols.intern(&literal::quote(&text));
+        Ok(Token { kind: TokenKind::String, symbol, ..at })
     }
 
     fn paste(&mut self, left: Token, right: Token, span: Span) -> Result<Token> {
         let text = [self.text(left), self.text(right)].concat();
+        self.effort.spend(text.len(), span)?;
         match self.lex_at(&text, span)[..] {
             [token] => Ok(Token { after_space: left.after_space, ..token }),
             _ => syntax_error(span, format!("pasting gives `{text}`, which is not one token")),

@@ -2,10 +2,12 @@
 
 use super::{File, Preprocessor};
 use crate::diagnostic::{Result, fatal_error, syntax_error};
+use crate::limits::INCLUDE_DEPTH;
 use crate::token::{Token, TokenKind};
 use crate::{Diagnostic, Span};
 
-const MAX_INCLUDE_DEPTH: usize = 200;
+/// What it costs to find a header, in the steps of [`super::effort`].
+const STEPS_TO_FIND: usize = 32;
 
 impl Preprocessor<'_> {
     pub(super) fn include(&mut self, directive: Token, line: &[Token]) -> Result<()> {
@@ -15,11 +17,12 @@ impl Preprocessor<'_> {
             return fatal_error(line[0].span, format!("cannot find the header {name}"))
                 .map_err(|error| Diagnostic { help, ..error });
         };
-        if self.open_files.len() > MAX_INCLUDE_DEPTH {
-            let message = format!("headers nest more than {MAX_INCLUDE_DEPTH} deep");
+        if self.open_files.len() > INCLUDE_DEPTH {
+            let message = format!("headers nest more than {INCLUDE_DEPTH} deep");
             return fatal_error(directive.span, message);
         }
         if !self.included_once.contains(&file.id) {
+            self.effort.spend(file.tokens.len(), directive.span)?;
             self.open(file);
         }
         Ok(())
@@ -27,6 +30,7 @@ impl Preprocessor<'_> {
 
     /// The name with its quotes or angle brackets.
     pub(super) fn header_name(&mut self, span: Span, line: &[Token]) -> Result<String> {
+        self.effort.spend(STEPS_TO_FIND, span)?;
         let is_plain = line.first().is_some_and(|first| first.kind != TokenKind::Identifier);
         let tokens = if is_plain { line.to_vec() } else { self.expand_all(line.to_vec())? };
         let close = tokens.iter().position(|&token| self.text(token) == ">");
@@ -36,7 +40,7 @@ impl Preprocessor<'_> {
             {
                 Ok(self.text(name).to_owned())
             }
-            (first, Some(close)) if self.is(first, "<") => Ok(self.spell(&tokens[..=close])),
+            (first, Some(close)) if self.is(first, "<") => self.spell(&tokens[..=close]),
             _ => syntax_error(span, "expected \"FILE\" or <FILE>"),
         }
     }

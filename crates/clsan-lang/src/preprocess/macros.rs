@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::Preprocessor;
 use crate::diagnostic::{Result, syntax_error};
+use crate::limits::MACRO_PARAMETERS;
 use crate::token::{Token, TokenKind};
 use crate::{Span, Symbol};
 
@@ -44,6 +45,17 @@ pub(super) const FEATURE_TESTS: [&str; 11] = [
 
 /// Every compiler's header has these. They take arguments, so asking the driver would not tell.
 const KERNEL_EXEC: &str = "(X, typen) __kernel __attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(typen)))";
+
+impl Macro {
+    pub fn parameters(&self) -> &[Symbol] {
+        if let Form::Function { parameters, .. } = &self.form { parameters } else { &[] }
+    }
+}
+
+/// Each token of a body is looked for among the parameters.
+pub(super) fn steps_to_read(body: &[Token], parameters: &[Symbol]) -> usize {
+    body.len() * (1 + parameters.len() / 32)
+}
 
 impl Preprocessor<'_> {
     fn add_macro(&mut self, name: Symbol, form: Form, body: &[Token]) {
@@ -86,6 +98,7 @@ impl Preprocessor<'_> {
             return syntax_error(name.span, "`##` cannot begin or end a macro's body");
         }
         if let Form::Function { parameters, .. } = &form {
+            self.effort.spend(steps_to_read(body, parameters), span)?;
             let can_be_quoted = |next: &Token| {
                 parameters.contains(&next.symbol) || self.text(*next) == "__VA_OPT__"
             };
@@ -105,6 +118,12 @@ impl Preprocessor<'_> {
             let follows_dots = std::mem::replace(&mut variadic, self.is(piece.last(), "..."));
             match piece[..piece.len() - usize::from(variadic)] {
                 [] if variadic && !follows_dots => parameters.push(rest),
+                _ if parameters.len() == MACRO_PARAMETERS => {
+                    return syntax_error(
+                        span,
+                        format!("a macro has more than {MACRO_PARAMETERS} parameters"),
+                    );
+                }
                 [name] if parameters.contains(&name.symbol) => {
                     return syntax_error(name.span, "two parameters have the same name");
                 }
@@ -122,7 +141,7 @@ impl Preprocessor<'_> {
         let was_ours = self.macros.remove(&name.symbol).is_some();
         let first_time = !matches!(self.driver_macros.insert(name.symbol, None), Some(None));
         if first_time && !was_ours {
-            self.keep_for_driver(format!("#undef {}", self.text(name)));
+            self.keep_for_driver(format!("#undef {}", self.text(name)), span)?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 //! driver will expand them itself. Only plain numbers such as `__OPENCL_VERSION__` are replaced.
 
 mod condition;
+mod effort;
 mod expand;
 mod include;
 mod macros;
@@ -14,16 +15,17 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::effort::Effort;
 use self::expand::Expansion;
 use self::macros::Macro;
 use crate::diagnostic::{Result, fatal_error, syntax_error};
+use crate::limits::{SOURCE_BYTES, TOKEN_BYTES};
 use crate::token::{Directive, Token, TokenKind};
 use crate::{
     BuildOptions, Diagnostic, Dialect, FileId, Problem, Span, Symbol, TokenRange, Tokens, lexer,
     literal,
 };
 
-const MAX_SOURCE_BYTES: usize = 256 << 20;
 const MAX_ERRORS: usize = 200;
 
 /// What the preprocessor needs from the world.
@@ -92,7 +94,7 @@ impl Tokens {
             expansions: Vec::new(),
             nesting: 0,
             in_condition: false,
-            expanded_tokens: 0,
+            effort: Effort::default(),
             counter: 0,
         };
         preprocessor.define_builtin_macros();
@@ -137,7 +139,7 @@ struct Preprocessor<'a> {
     expansions: Vec<Expansion>,
     nesting: u32,
     in_condition: bool,
-    expanded_tokens: usize,
+    effort: Effort,
     counter: u32,
 }
 
@@ -171,15 +173,21 @@ impl Preprocessor<'_> {
         token.is_some_and(|&token| self.text(token) == text)
     }
 
-    fn spell(&self, tokens: &[Token]) -> String {
+    fn spell(&self, tokens: &[Token]) -> Result<String> {
         let mut text = String::new();
         for &token in tokens {
             if token.after_space && !text.is_empty() {
                 text.push(' ');
             }
             text.push_str(self.text(token));
+            if text.len() > TOKEN_BYTES {
+                return fatal_error(
+                    token.span,
+                    format!("this text has more than {} MiB", TOKEN_BYTES >> 20),
+                );
+            }
         }
-        text
+        Ok(text)
     }
 
     /// Lexes text that no file holds, and places it at `span`.
@@ -189,10 +197,13 @@ impl Preprocessor<'_> {
     }
 
     fn load(&mut self, name: &str, bytes: Arc<[u8]>) -> Result<File> {
-        let too_large = self.out.sources.size() as usize + bytes.len() > MAX_SOURCE_BYTES;
+        let too_large = self.out.sources.size() as usize + bytes.len() > SOURCE_BYTES;
         let refusal = match bytes[..] {
-            _ if too_large => Some("the source is larger than 256 MiB"),
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some("the file is UTF-16; save it as UTF-8"),
+            _ if too_large => Some(format!("the source is larger than {} MiB", SOURCE_BYTES >> 20)),
+            [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=127, 0, 1..=127, 0, ..]
+            | [0, 1..=127, 0, 1..=127, ..] => Some("the file is UTF-16; save it as UTF-8".into()),
             _ => None,
         };
         let kept = if refusal.is_some() { Arc::default() } else { bytes.clone() };
@@ -240,6 +251,7 @@ impl Preprocessor<'_> {
             if token.kind == TokenKind::Identifier && self.text(token) == "_Pragma" {
                 self.pragma_operator(token)?;
             } else {
+                self.effort.put_out(self.text(token).len(), self.out.list.len(), token.span)?;
                 self.out.list.push(Token { starts_line: std::mem::take(starts_line), ..token });
             }
         }
@@ -303,7 +315,7 @@ impl Preprocessor<'_> {
             "line" => self.renumber(span, rest),
             _ if name.kind == TokenKind::Number => self.renumber(span, line),
             "pragma" => self.pragma(rest),
-            "error" => syntax_error(span, format!("#error {}", self.spell(rest))),
+            "error" => syntax_error(span, format!("#error {}", self.spell(rest)?)),
             "warning" | "ident" | "sccs" => Ok(()),
             other => syntax_error(span, format!("`#{other}` is not a directive")),
         }
@@ -381,26 +393,28 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn keep_for_driver(&mut self, text: String) {
+    fn keep_for_driver(&mut self, text: String, span: Span) -> Result<()> {
+        self.effort.put_out(text.len(), self.out.directives.len(), span)?;
         self.out.directives.push(Directive { before_token: self.out.list.len() as u32, text });
+        Ok(())
     }
 
     fn pragma(&mut self, line: &[Token]) -> Result<()> {
         let Some(&first) = line.first() else { return Ok(()) };
         match self.text(first) {
             "once" => self.included_once.extend(self.open_files.last().map(|open| open.file.id)),
-            "push_macro" | "pop_macro" => self.push_or_pop_macro(line),
+            "push_macro" | "pop_macro" => {
+                self.effort.spend(self.pushed_macros.len(), first.span)?;
+                self.push_or_pop_macro(line);
+            }
             "message" => {}
             // Compilers expand macros in these, and ours are gone by the time they look.
             "unroll" | "unroll_and_jam" | "pack" | "clang" => {
                 let arguments = self.expand_all(line[1..].into())?;
-                self.keep_for_driver(format!(
-                    "#pragma {} {}",
-                    self.text(first),
-                    self.spell(&arguments)
-                ));
+                let text = format!("#pragma {} {}", self.text(first), self.spell(&arguments)?);
+                self.keep_for_driver(text, first.span)?;
             }
-            _ => self.keep_for_driver(format!("#pragma {}", self.spell(line))),
+            _ => self.keep_for_driver(format!("#pragma {}", self.spell(line)?), first.span)?,
         }
         Ok(())
     }
@@ -416,6 +430,7 @@ impl Preprocessor<'_> {
             {
                 let text =
                     String::from_utf8_lossy(&literal::unescape(self.text(text))).into_owned();
+                self.effort.spend(text.len(), operator.span)?;
                 let line = self.lex_at(&text, operator.span);
                 self.pragma(&line)
             }

@@ -219,7 +219,8 @@ impl Build {
             .or(twin.entries.first().map(|entry| entry.name.clone()))
             .unwrap_or_default();
         session::send(&Event::BuildStarted { kernel, source: source.clone(), quarantine });
-        let result = self.compile(twin, key);
+        // The application may build on a thread with more stack than the one that it launches on.
+        let result = on_large_stack(|| self.compile(twin, key));
         let _ = std::fs::remove_file(&source);
         session::send(&Event::BuildEnded { source });
 

@@ -1,0 +1,27 @@
+//! What the front end refuses, so that any source is done with in seconds and in under 4 GB.
+//! `docs/limits.md` states these.
+
+use std::io::{self, Read};
+
+/// Of all the files of a program.
+pub const SOURCE_BYTES: usize = 32 << 20;
+pub const INCLUDE_DEPTH: usize = 200;
+pub const MACRO_PARAMETERS: usize = 4_096;
+/// A step handles one token, or one byte of a token that `#` or `##` makes.
+pub const PREPROCESSING_STEPS: usize = 100_000_000;
+/// After preprocessing, and also in one expansion or in all the arguments being expanded.
+pub const TOKENS: usize = 8_000_000;
+/// Of their spellings.
+pub const TOKEN_BYTES: usize = 64 << 20;
+/// How deep statements, declarators, parentheses and macro arguments may nest.
+pub const NESTING: u32 = 2_000;
+/// How tall an expression may be. A sum of n terms is n levels tall.
+pub const HEIGHT: u32 = 100_000;
+pub const MEMBERS: usize = 4_096;
+
+/// Reads no more than the front end needs to refuse it, since a file such as `/dev/zero` never ends.
+pub fn read_source(file: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
