@@ -1,7 +1,7 @@
 //! The library that this executable carries, and the variables that make loaders load it.
 
 use std::ffi::{CString, OsString};
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -10,6 +10,8 @@ use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
 use clsan_report::session::{DRIVERS_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
+
+use crate::cache;
 
 static LIBRARY: &[u8] = clsan_embed::layer_library!();
 const FILE_NAME: &str = "libclsan_layer.so";
@@ -31,13 +33,16 @@ fn unpack_into(folder: &Path) -> Result<PathBuf> {
     let path = folder.join(FILE_NAME);
     let path_bytes = path.as_os_str().as_bytes();
     ensure!(!path_bytes.contains(&b':'), "OpenCL loaders cannot take a path with `:` in it");
-    if !fs::read(&path).is_ok_and(|bytes| bytes == LIBRARY) {
+    // The application may start a process at any time, which must find the library there.
+    let is_kept = File::open(&path).map(cache::keep).is_ok();
+    if !is_kept || !fs::read(&path).is_ok_and(|bytes| bytes == LIBRARY) {
         // Renamed into place, since other runs may be unpacking it or have it mapped.
         fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new()
             .permissions(Permissions::from_mode(0o700))
             .tempfile_in(folder)?;
         file.write_all(LIBRARY)?;
+        cache::keep(File::open(file.path())?);
         file.persist(&path)?;
     }
     // A loader would pass over a library on a `noexec` mount without a word.

@@ -11,6 +11,7 @@ mod explain;
 mod instrument;
 mod layer;
 mod manifest;
+mod manual;
 mod output_file;
 mod replay;
 mod report;
@@ -23,7 +24,7 @@ mod text_file;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// The exit status for wrong usage, which is also clap's, and for a failure of clsan itself.
 const TROUBLE: u8 = 2;
@@ -54,6 +55,12 @@ enum Command {
     Build(build::Arguments),
     /// List platforms and devices, and whether clsan can get in
     Devices(devices::Arguments),
+    /// Show what the cache holds, or clear it
+    Cache(cache::Arguments),
+    /// Print the script that completes clsan's commands in a shell
+    Completions(manual::Completions),
+    /// Write the manual pages into a folder
+    Man(manual::Pages),
     #[command(name = compiler::worker::COMMAND, hide = true)]
     Worker,
     #[command(name = replay::worker::COMMAND, hide = true)]
@@ -72,6 +79,9 @@ fn main() -> ExitCode {
         Command::Instrument(arguments) => instrument::run(&arguments, build_options),
         Command::Build(arguments) => build::run(&arguments, build_options),
         Command::Devices(arguments) => devices::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
+        Command::Completions(arguments) => arguments.print(Cli::command()),
+        Command::Man(arguments) => arguments.write(Cli::command()),
         Command::Worker => compiler::worker::run(),
     };
     ExitCode::from(status.unwrap_or_else(|error| {

@@ -1,6 +1,5 @@
 //! A file and its build options, in the form in which a driver takes them.
 
-use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use clsan_lang::{BuildOptions, Input, Tokens, with_large_stack};
 use tempfile::TempDir;
 
 use crate::instrument::Files;
+use crate::text_file;
 
 pub struct Submission {
     pub name: String,
@@ -26,7 +26,8 @@ impl Submission {
     /// `-U` or `-include`, and drivers differ on spaces and quotes in `-D`.
     pub fn of(path: &Path, parsed_options: BuildOptions) -> Result<Self> {
         let name = path.to_string_lossy().into_owned();
-        let mut source = fs::read(path).with_context(|| format!("cannot read {name}"))?;
+        let mut source =
+            text_file::read_source(path).with_context(|| format!("cannot read {name}"))?;
         let directives = &parsed_options.directives;
         ensure!(
             !directives.iter().any(|directive| directive.contains(['\n', '\r'])),

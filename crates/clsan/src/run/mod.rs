@@ -45,9 +45,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .permissions(Permissions::from_mode(0o700))
         .tempdir()
         .context("cannot create a temporary folder (set TMPDIR)")?;
-    let cache = cache::folder();
+    let (cache, cache_limit) = (cache::folder(), cache::limit()?);
     let library = layer::unpack(cache.as_deref(), folder.path())?;
-    let session = Session::create(folder.path(), &arguments.settings(cache)?)
+    let session = Session::create(folder.path(), &arguments.settings(cache.clone())?)
         .with_context(|| format!("cannot write to {}", folder.path().display()))?;
 
     let mut command = Command::new(&arguments.command[0]);
@@ -78,6 +78,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
             TROUBLE
         }
     };
+    cache.inspect(|cache| cache::trim(cache, cache_limit));
     Ok(application_failure(run).unwrap_or(status))
 }
 

@@ -1,0 +1,48 @@
+//! Shell completions and manual pages, made from the definitions of the commands.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use clap::Command;
+
+use crate::output_file::write_to_stream;
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell that is to read the script
+    shell: clap_complete::Shell,
+}
+
+#[derive(clap::Args)]
+pub struct Pages {
+    /// Gets clsan.1 and a page for each command; try ~/.local/share/man/man1
+    folder: PathBuf,
+}
+
+/// Completions would offer hidden commands too.
+fn as_users_see(command: Command) -> Command {
+    let shown = command.get_subcommands().filter(|command| !command.is_hide_set());
+    Command::new("clsan")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(command.get_about().cloned().unwrap_or_default())
+        .subcommands(shown.cloned())
+}
+
+impl Completions {
+    pub fn print(&self, command: Command) -> Result<u8> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut as_users_see(command), "clsan", &mut script);
+        write_to_stream(io::stdout(), script).context("cannot write to standard output")?;
+        Ok(0)
+    }
+}
+
+impl Pages {
+    pub fn write(&self, command: Command) -> Result<u8> {
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| clap_mangen::generate_to(as_users_see(command), &self.folder))
+            .with_context(|| format!("cannot write to {}", self.folder.display()))?;
+        Ok(0)
+    }
+}

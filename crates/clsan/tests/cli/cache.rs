@@ -1,0 +1,96 @@
+//! The cache: shared, damaged, too large, and cleared.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::example;
+use crate::sandbox::{Ran, Running, Sandbox};
+
+fn files(sandbox: &Sandbox, part: &str) -> Vec<PathBuf> {
+    let all = walkdir::WalkDir::new(sandbox.path("cache/clsan").join(part)).into_iter().flatten();
+    all.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+}
+
+fn with_example() -> Sandbox {
+    let sandbox = Sandbox::new();
+    example::build_in(sandbox.folder());
+    sandbox
+}
+
+#[test]
+fn runs_share_a_cache_while_each_empties_it() {
+    let sandbox = with_example();
+    let run = || {
+        for _ in 0..3 {
+            let mut clsan = sandbox.clsan(&["run", "--strict", "./squares"]);
+            Ran::from(clsan.env("CLSAN_CACHE_LIMIT", "0"))
+                .exits(1)
+                .says("1 error. 1 launch: 0 proved safe, 1 checked");
+        }
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(run)));
+}
+
+#[test]
+fn damaged_files_and_folders_that_cannot_be_written_change_nothing() {
+    let sandbox = with_example();
+    example::assert_bug_is_found(sandbox.clsan(&[]), sandbox.folder());
+    assert!(!files(&sandbox, "macros").is_empty() && !files(&sandbox, "twins").is_empty());
+    for file in files(&sandbox, "") {
+        let bytes = fs::read(&file).unwrap();
+        fs::write(file, &bytes[..bytes.len() / 2]).unwrap();
+    }
+    example::assert_bug_is_found(sandbox.clsan(&[]), sandbox.folder());
+
+    // Permissions would not stop root.
+    for part in ["layers", "macros", "twins"] {
+        fs::remove_dir_all(sandbox.path("cache/clsan").join(part)).unwrap();
+        std::os::unix::fs::symlink("/dev/full", sandbox.path("cache/clsan").join(part)).unwrap();
+    }
+    example::assert_bug_is_found(sandbox.clsan(&[]), sandbox.folder());
+}
+
+#[test]
+fn the_oldest_twins_go_first_and_sources_last() {
+    let sandbox = Sandbox::new();
+    sandbox.start(&[]).finish("").exits(0);
+    let layer = fs::metadata(&files(&sandbox, "layers")[0]).unwrap().len();
+    for (age, name) in [(30, "sources/a"), (20, "twins/old"), (10, "twins/new")] {
+        let (name, day) = (format!("cache/clsan/{name}"), std::time::Duration::from_secs(86_400));
+        sandbox.write(&name, &"x".repeat(1000));
+        let then = std::time::SystemTime::now() - age * day;
+        let times = fs::FileTimes::new().set_accessed(then).set_modified(then);
+        fs::File::open(sandbox.path(&name)).unwrap().set_times(times).unwrap();
+    }
+    let mut clsan = sandbox.clsan(&["run"]);
+    Running::start(clsan.env("CLSAN_CACHE_LIMIT", (layer + 2500).to_string())).finish("").exits(0);
+    assert_eq!(files(&sandbox, "twins"), [sandbox.path("cache/clsan/twins/new")]);
+    assert_eq!(files(&sandbox, "sources").len() + files(&sandbox, "layers").len(), 2);
+}
+
+#[test]
+fn clearing_spares_a_layer_in_use_and_what_a_link_leads_to() {
+    let sandbox = Sandbox::new();
+    let running = sandbox.start(&[]);
+    sandbox.write("cache/clsan/twins/one", &"x".repeat(2048));
+    sandbox.write("mine/file", "text");
+    std::os::unix::fs::symlink(sandbox.path("mine"), sandbox.path("cache/clsan/sources")).unwrap();
+    let listing = sandbox.run(&["cache"]).exits(0).stdout;
+    assert!(listing.contains("of at most 1.0 GiB") && listing.contains("2.0 KiB"), "{listing}");
+
+    sandbox.run(&["cache", "--clear"]).exits(0).says("a run is using them");
+    assert_eq!((files(&sandbox, "twins").len(), files(&sandbox, "layers").len()), (0, 1));
+    running.finish("").exits(0);
+    sandbox.run(&["cache", "--clear"]).exits(0).never_says("stay");
+    assert!(files(&sandbox, "layers").is_empty());
+    assert_eq!(sandbox.read("mine/file"), "text");
+}
+
+#[test]
+fn a_limit_that_is_no_size_is_named() {
+    let sandbox = Sandbox::new();
+    let mut clsan = sandbox.clsan(&["run", "true"]);
+    Ran::from(clsan.env("CLSAN_CACHE_LIMIT", "lots"))
+        .exits(2)
+        .says("CLSAN_CACHE_LIMIT is \"lots\"");
+}
