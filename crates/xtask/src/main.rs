@@ -1,6 +1,7 @@
 //! The project's own commands. Each first installs what it needs on Debian or Ubuntu.
 
 mod bench;
+mod fuzz;
 mod packages;
 mod test_tools;
 
@@ -37,6 +38,8 @@ enum Task {
         #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
         every: u32,
     },
+    /// Fuzz what reads source, build options, .sim files and captures
+    Fuzz(fuzz::Arguments),
     /// Only install what the example and the tests need
     Setup,
 }
@@ -52,6 +55,7 @@ fn main() -> Result<()> {
         Task::Bench(arguments) => bench::run(&shell, &arguments),
         Task::CheckCorpus { mutants } => check_corpus(&shell, mutants),
         Task::BenchCheck { every } => bench_check(&shell, every),
+        Task::Fuzz(arguments) => fuzz::run(&shell, &arguments),
         Task::Setup => set_up_tests(&shell).map(drop),
     }
 }
