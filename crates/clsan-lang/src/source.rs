@@ -143,6 +143,14 @@ impl SourceMap {
         })
     }
 
+    /// In bytes, of the line where `span` starts.
+    pub fn line_length(&self, span: Span) -> usize {
+        let file = &self.files[self.file_at(span.start).0 as usize];
+        let (starts, index) = (file.line_starts(), file.line_index(span.start));
+        starts.get(index + 1).map_or(file.bytes.len(), |&next| next as usize)
+            - starts[index] as usize
+    }
+
     pub fn position(&self, span: Span) -> Position {
         let id = self.file_at(span.start);
         let file = &self.files[id.0 as usize];

@@ -10,8 +10,9 @@ use crate::{Device, Lint};
 
 /// An expression with more tokens than this is not quoted.
 const TOKENS_QUOTED: u32 = 16;
-/// Each finding quotes its line, which in generated code may be the whole file.
 const MAX_LINTS: usize = 2_000;
+/// Each finding quotes its line, which in generated code may be the whole file.
+const BYTES_QUOTED: usize = 64 << 20;
 
 pub struct Linter<'a> {
     pub program: &'a Program,
@@ -39,9 +40,15 @@ impl<'a> Linter<'a> {
         let mut seen = FxHashSet::default();
         self.lints.retain(|lint| seen.insert((lint.span, lint.finding.message.clone())));
         self.lints.sort_by_key(|lint| (lint.finding.severity, lint.span.start));
-        if let Some(first) = self.lints.get(MAX_LINTS) {
-            let (span, more) = (first.span, self.lints.len() - MAX_LINTS);
-            self.lints.truncate(MAX_LINTS);
+        let mut quoted = 0;
+        let fits = |lint: &&Lint| {
+            quoted += self.program.tokens.sources.line_length(lint.span);
+            quoted <= BYTES_QUOTED
+        };
+        let kept = self.lints.iter().take(MAX_LINTS).take_while(fits).count();
+        if let Some(first) = self.lints.get(kept) {
+            let (span, more) = (first.span, self.lints.len() - kept);
+            self.lints.truncate(kept);
             let message = format!("{more} more findings in this file are left out");
             self.add(Kind::Unchecked, Severity::Note, span, message);
         }

@@ -22,13 +22,18 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
     if cmd!(shell, "cargo fuzz --version").quiet().ignore_stderr().read().is_err() {
         cmd!(shell, "cargo install --locked cargo-fuzz").run()?;
     }
-    let is_chosen = |target: &&str| arguments.targets.is_empty() || arguments.targets.iter().any(|it| it == target);
+    let is_chosen = |target: &&str| {
+        arguments.targets.is_empty() || arguments.targets.iter().any(|it| it == target)
+    };
     let mut failed = Vec::new();
     for target in TARGETS.into_iter().filter(is_chosen) {
         seed(shell, target)?;
         let time = format!("-max_total_time={}", 60 * arguments.minutes);
         // The sanitizers need a nightly compiler, and the code under test is safe Rust.
-        let fuzz = cmd!(shell, "cargo fuzz run --sanitizer none {target} -- {time} -max_len=4096 -timeout=30 -rss_limit_mb=4000");
+        let fuzz = cmd!(
+            shell,
+            "cargo fuzz run --sanitizer none {target} -- {time} -max_len=4096 -timeout=30 -rss_limit_mb=4000"
+        );
         failed.extend(fuzz.run().err().map(|_| target));
     }
     ensure!(failed.is_empty(), "see fuzz/artifacts for what broke {}", failed.join(", "));

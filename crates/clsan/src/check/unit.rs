@@ -1,8 +1,7 @@
 //! Checks one file with its headers.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,9 +11,7 @@ use clsan_lint::layout::{self, Layout};
 use clsan_report::Finding;
 
 use super::Target;
-
-/// More than the front end takes, so that it is the one to say so.
-const MAX_BYTES: u64 = 257 << 20;
+use crate::text_file::read_source;
 
 pub struct Checked {
     pub findings: Vec<Finding>,
@@ -26,7 +23,8 @@ pub struct Checked {
 
 pub fn check(path: &Path, target: &Target, wants_layout: bool) -> Result<Checked> {
     let name = path.to_string_lossy();
-    let source = read(path).with_context(|| format!("cannot read {name}"))?;
+    let source: Arc<[u8]> =
+        read_source(path).with_context(|| format!("cannot read {name}"))?.into();
     let job = || loop {
         let (headers, assumed, mentioned, unreadable) = Default::default();
         let mut world = World { target, headers, assumed, mentioned, unreadable };
@@ -51,13 +49,6 @@ pub fn check(path: &Path, target: &Target, wants_layout: bool) -> Result<Checked
     with_large_stack(job).with_context(|| format!("cannot check {name}"))?
 }
 
-fn read(path: &Path) -> io::Result<Arc<[u8]>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    bytes.reserve(file.metadata()?.len().min(MAX_BYTES) as usize);
-    file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes.into())
-}
-
 /// Takes each macro that the driver has not been asked about for undefined, and remembers that.
 struct World<'a> {
     target: &'a Target,
@@ -72,7 +63,7 @@ impl Environment for World<'_> {
     fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
         fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
         self.headers.extend(fs::canonicalize(path).ok());
-        let bytes = read(path.as_ref()).with_context(|| format!("cannot read {path}"));
+        let bytes = read_source(path).map(Arc::from).with_context(|| format!("cannot read {path}"));
         bytes.map_err(|error| self.unreadable = Some(error)).ok()
     }
 

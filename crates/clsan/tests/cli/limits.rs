@@ -3,7 +3,7 @@
 use crate::sandbox::{CLSAN, Ran, Sandbox};
 
 /// The commands that read source and need no driver.
-const COMMANDS: [&str; 1] = ["instrument"];
+const COMMANDS: [&str; 2] = ["instrument", "check"];
 
 fn capped(command: &str, source: &str) -> Ran {
     let sandbox = Sandbox::new();
@@ -66,7 +66,8 @@ fn tokens_that_double() {
 #[test]
 fn headers_without_end() {
     is_refused("#include \"k.cl\"\n", "nest more than 200 deep");
-    is_refused("#include \"/dev/zero\"\n", "larger than 32 MiB");
+    capped("instrument", "#include \"/dev/zero\"\n").exits(1).says("larger than 32 MiB");
+    is_refused(&" ".repeat(33 << 20), "larger than 32 MiB");
     let level = |n| {
         format!(
             "#elif !defined L{n}\n#define L{n}\n#include \"k.cl\"\n#include \"k.cl\"\n#undef L{n}\n"
@@ -105,6 +106,13 @@ fn long_lists() {
     capped("instrument", &kernel("", &"*a;".repeat(250_001)))
         .exits(1)
         .says("more than 250000 accesses");
+}
+
+#[test]
+fn errors_on_one_vast_line() {
+    let source = kernel("", &each(100_000, |n| format!("u{n};")));
+    capped("instrument", &source).exits(1).says("100000 errors in all");
+    capped("check", &source).exits(1).says("more findings in this file are left out");
 }
 
 #[test]

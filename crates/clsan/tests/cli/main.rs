@@ -5,8 +5,8 @@ mod example;
 
 mod bad_input;
 mod browser;
-mod check;
 mod cache;
+mod check;
 mod devices;
 mod explain;
 mod formats;
