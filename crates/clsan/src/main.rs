@@ -26,6 +26,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+/// It uses huge pages. Without those, page faults take a third of the time to check a large file.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit status for wrong usage, which is also clap's, and for a failure of clsan itself.
 const TROUBLE: u8 = 2;
 
