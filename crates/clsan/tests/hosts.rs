@@ -107,8 +107,9 @@ mod programs {
         let (host, scenario) = (host(), "program_scope_variables");
         let plain = host.plain(scenario);
         assert!(["7 0\n", "refused\n"].contains(&plain.as_str()), "{plain}");
-        host.check(scenario).finds(&[]).prints(&plain);
-        host.check_with(&["--skip-kernel", "count"], scenario).finds(&[]).prints(&plain);
+        let notes: &[_] = if plain == "refused\n" { &["address-space-mismatch note"] } else { &[] };
+        host.check(scenario).finds(notes).prints(&plain);
+        host.check_with(&["--skip-kernel", "count"], scenario).finds(notes).prints(&plain);
     }
 }
 
