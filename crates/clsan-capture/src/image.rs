@@ -49,13 +49,13 @@ impl Image {
     }
 
     /// Whether its channels are fractions, which a device may round either way.
-    pub(crate) fn is_normalized(&self) -> bool {
+    pub fn is_normalized(&self) -> bool {
         let types = [cl::CL_SNORM_INT8, cl::CL_SNORM_INT16, cl::CL_UNORM_INT8, cl::CL_UNORM_INT16];
         types.contains(&self.channel_type)
     }
 
     /// Channels are in the order of memory. Packed ones are left as bytes.
-    pub(crate) fn texel(&self) -> Layout {
+    pub fn texel(&self) -> Layout {
         let scalar = match self.channel_type {
             cl::CL_SNORM_INT8 | cl::CL_SIGNED_INT8 => Scalar::Char,
             cl::CL_SNORM_INT16 | cl::CL_SIGNED_INT16 => Scalar::Short,

@@ -73,21 +73,27 @@ impl Unit {
 }
 
 impl Capture {
-    /// The typed tree and its kernel. Call it, and walk the tree, in [`clsan_lang::with_large_stack`].
-    pub fn parse(&self) -> Result<(Program, FunctionId), ParseError> {
-        let explain = |error: Diagnostic, tokens: &Tokens| {
-            let (file, line) = self.place(tokens, error.span);
-            ParseError(format!("{file}:{line}: {}", error.message))
-        };
+    fn explain(&self, error: Diagnostic, tokens: &Tokens) -> ParseError {
+        let (file, line) = self.place(tokens, error.span);
+        ParseError(format!("{file}:{line}: {}", error.message))
+    }
+
+    /// The preprocessed units. Call it in [`clsan_lang::with_large_stack`].
+    pub fn tokens(&self) -> Result<Tokens, ParseError> {
         let mut tokens = Tokens::default();
         for (index, unit) in self.units.iter().enumerate() {
             let (options, name) = (&unit.build_options()?, &unit_name(index));
             let mut world = World { unit, options, disk: None, read_from_disk: Vec::new() };
             let input = Input { name, source: unit.source[..].into(), options };
-            tokens.add_unit(input, &mut world).map_err(|error| explain(error, &tokens))?;
+            tokens.add_unit(input, &mut world).map_err(|error| self.explain(error, &tokens))?;
         }
-        let program = clsan_lang::parse(tokens, u64::from(self.address_bits / 8))
-            .map_err(|failure| explain(failure.0, &failure.1))?;
+        Ok(tokens)
+    }
+
+    /// The typed tree and its kernel. Call it, and walk the tree, in [`clsan_lang::with_large_stack`].
+    pub fn parse(&self) -> Result<(Program, FunctionId), ParseError> {
+        let program = clsan_lang::parse(self.tokens()?, u64::from(self.address_bits / 8))
+            .map_err(|failure| self.explain(failure.0, &failure.1))?;
         let Some(kernel) = program.kernel_named(&self.kernel) else {
             return Err(ParseError(format!("the source has no kernel `{}`", self.kernel)));
         };

@@ -3,6 +3,7 @@
 mod cases;
 mod clang;
 pub mod packages;
+pub mod planted;
 mod random;
 mod twins;
 mod unit;

@@ -141,7 +141,7 @@ impl<'a> Rewriter<'a> {
 }
 
 /// Whether two pieces might lex differently with no space between them.
-fn would_merge(left: &str, right: &str) -> bool {
+pub(crate) fn would_merge(left: &str, right: &str) -> bool {
     let (Some(last), Some(first)) = (left.chars().next_back(), right.chars().next()) else {
         return false;
     };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::rewriter::would_merge;
 use crate::{Dialect, SourceMap, Span};
 
 /// An interned spelling.
@@ -152,6 +153,23 @@ impl Tokens {
             tokens[0].span,
             |all, span| Span { start: all.start.min(span.start), end: all.end.max(span.end) },
         )
+    }
+
+    /// The tokens of each unit.
+    pub fn unit_ranges(&self) -> impl Iterator<Item = TokenRange> {
+        self.units.iter().map(|&(range, _)| range)
+    }
+
+    /// Whether a token was set off from the one before it, or must be to stay a token.
+    pub fn needs_space_before(&self, index: u32) -> bool {
+        let token = self.list[index as usize];
+        let merges = |previous| would_merge(self.spelling(previous), self.spelling(index));
+        token.after_space || token.starts_line || index.checked_sub(1).is_some_and(merges)
+    }
+
+    /// The lines that the driver must still see in `range`, each with the token after it.
+    pub fn directive_lines(&self, range: TokenRange) -> impl Iterator<Item = (u32, &str)> {
+        self.directives_in(range).iter().map(|line| (line.before_token, &*line.text))
     }
 
     /// The directives that stand before the tokens of `range`.

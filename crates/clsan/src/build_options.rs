@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use anyhow::{Result, anyhow};
 use clsan_lang::BuildOptions;
 
-const COMMANDS: [&str; 3] = ["build", "check", "instrument"];
+const COMMANDS: [&str; 4] = ["build", "check", "instrument", "reduce"];
 /// The value is either joined to these or the next word.
 const WITH_VALUE: [&str; 4] = ["-D", "-U", "-I", "-include"];
 const WITHOUT_VALUE: [&str; 3] = ["-w", "-Werror", "-g"];

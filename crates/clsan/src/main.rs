@@ -13,6 +13,7 @@ mod layer;
 mod manifest;
 mod manual;
 mod output_file;
+mod reduce;
 mod replay;
 mod report;
 mod reporting;
@@ -49,6 +50,8 @@ enum Command {
     Replay(Box<replay::Arguments>),
     /// Find faults in kernels' source, without running them
     Check(Box<check::Arguments>),
+    /// Shrink a kernel that breaks a driver, and write a C host for it
+    Reduce(Box<reduce::Arguments>),
     /// Merge saved JSON reports, and render them in any format
     Report(report::Arguments),
     /// Say what a kind of finding means, and how to mend it
@@ -76,6 +79,7 @@ fn main() -> ExitCode {
     let status = match Cli::parse_from(arguments).command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
+        Command::Reduce(arguments) => reduce::run(&arguments, build_options),
         Command::LaunchWorker => replay::worker::run(),
         Command::Check(arguments) => check::run(&arguments, build_options),
         Command::Report(arguments) => report::run(&arguments),

@@ -1,6 +1,7 @@
 //! The project's own commands. Each first installs what it needs on Debian or Ubuntu.
 
 mod bench;
+mod bench_reduce;
 mod fuzz;
 mod packages;
 mod test_tools;
@@ -40,6 +41,8 @@ enum Task {
     },
     /// Fuzz what reads source, build options, .sim files and captures
     Fuzz(fuzz::Arguments),
+    /// Time `clsan reduce` on real kernels, with a driver that is made to crash on them
+    BenchReduce(bench_reduce::Arguments),
     /// Only install what the example and the tests need
     Setup,
 }
@@ -56,6 +59,7 @@ fn main() -> Result<()> {
         Task::CheckCorpus { mutants } => check_corpus(&shell, mutants),
         Task::BenchCheck { every } => bench_check(&shell, every),
         Task::Fuzz(arguments) => fuzz::run(&shell, &arguments),
+        Task::BenchReduce(arguments) => bench_reduce::run(&shell, &arguments),
         Task::Setup => set_up_tests(&shell).map(drop),
     }
 }

@@ -78,6 +78,15 @@ pub fn missing_for_corpus(shell: &Shell) -> Vec<Need> {
     missing_for_corpus_sample(shell).chain(darktable).collect()
 }
 
+pub fn missing_for_reductions(shell: &Shell) -> Vec<Need> {
+    let needs = [
+        unless(shell.path_exists(POCL_ICD) || !has_platform(), "PoCL", &["pocl-opencl-icd"]),
+        unless(shell.path_exists("/usr/bin/clFFT-client"), "clFFT's client", &["clfft-client"]),
+    ];
+    let known = [missing_for_example(shell), missing_for_corpus(shell)];
+    known.into_iter().flatten().chain(needs.into_iter().flatten()).collect()
+}
+
 fn missing_for_corpus_sample(shell: &Shell) -> impl Iterator<Item = Need> {
     let has_piglit = entries("/usr/lib".into()).any(|folder| folder.join("piglit").is_dir());
     let has_hashcat = shell.path_exists("/usr/share/hashcat/OpenCL");

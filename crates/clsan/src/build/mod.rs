@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use self::submission::Submission;
-use crate::compiler::{self, Compilation, Device, Inventory, Job, Outcome, Unusable};
+pub use self::submission::Submission;
+use crate::compiler::{self, Compilation, Device, Inventory, Job, Outcome, Stage, Unusable};
 use crate::output_file::{OutputFile, write_to_stream};
 use crate::{build_options, console};
 
@@ -67,6 +67,8 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
     let job = Job {
         source: &submission.source,
         options: &submission.options,
+        folder: None,
+        last_stage: Stage::Finishing,
         time_limit: arguments.timeout,
     };
     let mut results = Vec::new();

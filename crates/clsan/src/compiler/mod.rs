@@ -8,6 +8,7 @@ pub mod worker;
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -22,6 +23,10 @@ pub struct Job<'a> {
     pub source: &'a [u8],
     /// As `clBuildProgram` takes them.
     pub options: &'a str,
+    /// The compiler's working folder, if it is not clsan's.
+    pub folder: Option<&'a Path>,
+    /// Before [`Stage::Finishing`], a program counts as built with no kernels and no binary.
+    pub last_stage: Stage,
     /// For the whole child, from its start.
     pub time_limit: Duration,
 }
@@ -48,6 +53,8 @@ pub fn compile(device: &Device, job: Job) -> Result<Compilation> {
         place: device.place.clone(),
         source: job.source.to_vec(),
         options: job.options.to_owned(),
+        folder: job.folder.map(Into::into),
+        last_stage: job.last_stage,
     };
     let start = Instant::now();
     let ended = child::run(&request, job.time_limit)?;

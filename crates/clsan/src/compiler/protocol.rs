@@ -9,9 +9,21 @@ use super::Device;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    List { library: OsString },
-    Compile { place: Place, source: Vec<u8>, options: String },
-    Macros { place: Place, names: BTreeSet<String>, options: String },
+    List {
+        library: OsString,
+    },
+    Compile {
+        place: Place,
+        source: Vec<u8>,
+        options: String,
+        folder: Option<OsString>,
+        last_stage: Stage,
+    },
+    Macros {
+        place: Place,
+        names: BTreeSet<String>,
+        options: String,
+    },
 }
 
 /// How another process finds a device again.

@@ -40,8 +40,8 @@ pub fn run() -> Result<u8> {
 
     let answer = match request {
         Request::List { library } => list(library).map(Message::Devices),
-        Request::Compile { place, source, options } => {
-            compile(&place, &source, &options, &mut parent).map(Message::Built)
+        Request::Compile { place, source, options, folder, last_stage } => {
+            compile(&place, &source, &options, folder, last_stage, &mut parent).map(Message::Built)
         }
         Request::Macros { place, names, options } => {
             enter(&place).and_then(|(api, context, device)| {
@@ -106,8 +106,16 @@ fn enter(place: &Place) -> Result<(Api, Handle, Handle)> {
     Ok((api, context, device))
 }
 
-fn compile(place: &Place, source: &[u8], options: &str, parent: &mut Parent) -> Result<Built> {
+fn compile(
+    place: &Place,
+    source: &[u8],
+    options: &str,
+    folder: Option<OsString>,
+    last_stage: Stage,
+    parent: &mut Parent,
+) -> Result<Built> {
     let (api, context, device) = enter(place)?;
+    folder.map_or(Ok(()), std::env::set_current_dir)?;
     parent.tell(&Message::Began(Stage::Compiling))?;
     let program = match api.build(context, device, source, options) {
         Ok(program) => Box::leak(Box::new(program)).handle(),
@@ -118,6 +126,9 @@ fn compile(place: &Place, source: &[u8], options: &str, parent: &mut Parent) -> 
     };
     let log = api.text(Query::Build { program, device }, cl::CL_PROGRAM_BUILD_LOG);
     parent.tell(&Message::Log(log.unwrap_or_default()))?;
+    if last_stage != Stage::Finishing {
+        return Ok(Built { kernels: Vec::new(), binary: Err("it was not asked for".into()) });
+    }
 
     parent.tell(&Message::Began(Stage::Finishing))?;
     let names = api.text(Query::Program(program), cl::CL_PROGRAM_KERNEL_NAMES).unwrap_or_default();

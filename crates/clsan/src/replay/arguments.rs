@@ -78,6 +78,15 @@ pub struct Arguments {
     #[arg(long, help_heading = CHECKS)]
     pub uniform_writes: bool,
 
+    #[command(flatten)]
+    floats: Floats,
+
+    #[command(flatten)]
+    pub reporting: reporting::Options,
+}
+
+#[derive(clap::Args)]
+pub struct Floats {
     /// Floats agree if they are at most N representable values apart
     #[arg(long, value_name = "N", default_value_t = 4, help_heading = TOLERANCE)]
     ulps: u64,
@@ -89,9 +98,6 @@ pub struct Arguments {
     /// Or by at most this much
     #[arg(long, value_name = "X", default_value = "0", value_parser = amount, help_heading = TOLERANCE)]
     atol: f64,
-
-    #[command(flatten)]
-    pub reporting: reporting::Options,
 }
 
 const CHECKS: &str = "Checks";
@@ -115,9 +121,15 @@ fn amount(text: &str) -> Result<f64, &'static str> {
     amount.ok_or("expected a number that is not negative, such as 1e-5")
 }
 
-impl Arguments {
+impl Floats {
     pub fn tolerance(&self) -> Tolerance {
         Tolerance { ulps: self.ulps, relative: self.rtol, absolute: self.atol }
+    }
+}
+
+impl Arguments {
+    pub fn tolerance(&self) -> Tolerance {
+        self.floats.tolerance()
     }
 
     /// None if the choice is left to each capture. Fails if the machine has none.

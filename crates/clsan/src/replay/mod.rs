@@ -21,7 +21,7 @@ use clsan_report::terminal::{self, counted};
 use clsan_report::{Blame, Ending, Launches, Report, Run, Severity, Verdict, combine, printable};
 use indicatif::ProgressBar;
 
-pub use self::arguments::Arguments;
+pub use self::arguments::{Arguments, Floats};
 use self::case::Case;
 use crate::compiler::{Device, Inventory};
 use crate::output_file::write_to_stream;

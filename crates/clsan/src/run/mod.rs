@@ -8,9 +8,9 @@ mod crashed_builds;
 mod failed_builds;
 mod leaks;
 mod not_reached;
-mod process;
+pub mod process;
 mod stacks;
-mod stop;
+pub mod stop;
 mod symbols;
 mod watch;
 

@@ -87,7 +87,7 @@ fn needs_forwarding(origin: &Origin, child: pid_t) -> bool {
     !(came_from_child || went_to_group && shares_group)
 }
 
-fn is_ignored(signal: c_int) -> bool {
+pub fn is_ignored(signal: c_int) -> bool {
     // SAFETY: zeroes are a valid `sigaction`, and without a new action the call only reads.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();

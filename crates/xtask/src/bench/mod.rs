@@ -5,7 +5,7 @@ mod measure;
 mod shadows;
 mod table;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
@@ -70,15 +70,18 @@ struct Bench<'a> {
     clsan: PathBuf,
 }
 
+/// The given one, or else a fresh release build.
+pub fn executable(shell: &Shell, given: Option<&Path>) -> Result<PathBuf> {
+    let Some(path) = given else {
+        cmd!(shell, "cargo build --locked --release --package clsan").run()?;
+        return Ok(shell.current_dir().join("target/release/clsan"));
+    };
+    Ok(std::path::absolute(path)?)
+}
+
 pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
     packages::install(shell, packages::missing_for_bench(shell))?;
-    let clsan = match &arguments.clsan {
-        Some(path) => std::path::absolute(path)?,
-        None => {
-            cmd!(shell, "cargo build --locked --release --package clsan").run()?;
-            shell.current_dir().join("target/release/clsan")
-        }
-    };
+    let clsan = executable(shell, arguments.clsan.as_deref())?;
     let bench = Bench { shell, arguments, clsan };
     for &part in <Part as clap::ValueEnum>::value_variants() {
         if arguments.only.is_empty() || arguments.only.contains(&part) {

@@ -1,0 +1,121 @@
+//! Reads what is to be reduced. A source is taken with its headers, as a capture would hold it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clsan_capture::{Capture, EXTENSION, Unit};
+use clsan_lang::{BuildOptions, Environment, Input, Tokens, with_large_stack};
+
+use super::Arguments;
+use crate::build::Submission;
+use crate::compiler::{self, Device};
+use crate::{build_options, console, replay};
+
+/// Until a device says otherwise.
+const ADDRESS_BITS: u32 = 64;
+/// An answer may open a header that asks more.
+const MOST_PROBES: usize = 8;
+
+pub struct Loaded {
+    pub capture: Capture,
+    /// Its options may name links to folders, which last as long as it does.
+    _submission: Option<Submission>,
+}
+
+pub fn read(arguments: &Arguments, words: Vec<OsString>) -> Result<Loaded> {
+    let path = &arguments.input;
+    if is_launch(path)? {
+        let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+        let input = replay::input::read(path, &words.join(" "), arguments.limit.bytes)?;
+        return Ok(Loaded { capture: input.capture, _submission: None });
+    }
+    let submission = Submission::of(path, build_options::parse(words)?)?;
+    let is_utf16 = matches!(submission.source[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    ensure!(!is_utf16, "{} is UTF-16; save it as UTF-8", path.display());
+    ensure!(!submission.source.is_empty(), "{} is empty", path.display());
+    let mut unit = Unit::new("", &submission.options);
+    unit.set_source_file(&submission.name, submission.source.clone().into(), Path::new(""));
+    let capture = clsan_reduce::unlaunched(vec![unit], None, ADDRESS_BITS);
+    capture.validate().map_err(anyhow::Error::msg)?;
+    Ok(Loaded { capture, _submission: Some(submission) })
+}
+
+/// A capture is a ZIP file, whatever it is called.
+fn is_launch(path: &Path) -> Result<bool> {
+    let (mut start, cannot_read) = (Vec::new(), || format!("cannot read {}", path.display()));
+    if fs::metadata(path).with_context(cannot_read)?.is_file() {
+        File::open(path)
+            .and_then(|file| file.take(4).read_to_end(&mut start))
+            .with_context(cannot_read)?;
+    }
+    let extension = path.extension().unwrap_or_default();
+    Ok(start == b"PK\x03\x04"
+        || [EXTENSION, "sim"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+}
+
+/// Asks the device's compiler about the macros that a source from disk tests, since preprocessing
+/// must take the branches that it takes.
+pub fn learn_macros(capture: &mut Capture, device: &Device, time_limit: Duration) -> Result<()> {
+    if !clsan_reduce::is_launched(capture) && device.address_bits == 32 {
+        capture.address_bits = 32;
+    }
+    for unit in capture.units.iter_mut().filter(|unit| unit.driver_macros.is_none()) {
+        // The driver is the one to refuse bad options.
+        let Ok(options) = BuildOptions::parse(&unit.options) else { continue };
+        let mut disk = Questions::default();
+        for _ in 0..MOST_PROBES {
+            let known = disk.names.len();
+            let input =
+                Input { name: Unit::UNNAMED, source: unit.source[..].into(), options: &options };
+            with_large_stack(|| drop(Tokens::default().add_unit(input, &mut disk)))?;
+            if disk.names.len() == known {
+                break;
+            }
+            let flags: Vec<_> =
+                options.others.iter().filter(|it| it.starts_with("-cl-")).cloned().collect();
+            match compiler::macros(device, flags.join(" "), disk.names.clone(), time_limit) {
+                Ok(told) => {
+                    disk.answers =
+                        told.into_iter().filter_map(|(name, body)| Some((name, body?))).collect();
+                }
+                Err(error) => {
+                    console::remark(&format!(
+                        "the device would not tell its macros ({error}), so the standard ones are assumed."
+                    ));
+                    return Ok(());
+                }
+            }
+        }
+        unit.driver_macros = Some(disk.answers);
+        let name = unit.parts.first().map_or(Unit::UNNAMED, |part| &part.path).to_owned();
+        unit.set_source_file(&name, unit.source.clone(), Path::new(""));
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Questions {
+    names: BTreeSet<String>,
+    answers: BTreeMap<String, String>,
+}
+
+impl Environment for Questions {
+    fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
+        Path::new(path).is_file().then(|| fs::read(path).ok()).flatten().map(Into::into)
+    }
+
+    fn driver_macro(&mut self, name: &str) -> Option<String> {
+        self.may_ask_later(name);
+        self.answers.get(name).cloned()
+    }
+
+    fn may_ask_later(&mut self, name: &str) {
+        self.names.insert(name.into());
+    }
+}

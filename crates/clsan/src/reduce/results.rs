@@ -1,0 +1,75 @@
+//! The condition that two devices, or two builds, give different results for a clean kernel.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clsan_capture::{Bytes, Capture, Difference, Tolerance};
+
+use super::breakage::excerpt;
+use super::findings::cleanliness;
+use crate::compiler::Device;
+use crate::replay::launcher::Job;
+
+const OPT_DISABLE: &str = "-cl-opt-disable";
+
+pub struct Disagreement<'a> {
+    pub suspect: &'a Device,
+    pub reference: &'a Device,
+    pub is_reference_optimized: bool,
+    pub tolerance: Tolerance,
+}
+
+type Outcome = Result<(String, Vec<Bytes>), String>;
+
+impl Disagreement<'_> {
+    /// Gives the first difference, and the outputs of the reference.
+    pub fn test(&self, candidate: &Capture, limit: Duration) -> Result<Outcome> {
+        let reference = match self.is_reference_optimized {
+            true => candidate.clone(),
+            false => candidate.with_option(OPT_DISABLE),
+        };
+        let check = || cleanliness(&reference, self.reference, limit);
+        // The checks cost most, and most candidates agree. But only a CPU's faults stay inside the child.
+        let is_harmless =
+            [self.suspect, self.reference].iter().all(|it| it.description.contains("(CPU, "));
+        if !is_harmless && let Err(fault) = check()? {
+            return Ok(Err(fault));
+        }
+        let outcome = self.compare(candidate, &reference, limit)?;
+        Ok(if is_harmless && outcome.is_ok() { check()?.and(outcome) } else { outcome })
+    }
+
+    fn compare(
+        &self,
+        candidate: &Capture,
+        reference: &Capture,
+        time_limit: Duration,
+    ) -> Result<Outcome> {
+        let mut outputs = Vec::new();
+        for (capture, device) in [(reference, self.reference), (candidate, self.suspect)] {
+            match (Job { capture, device, checks: &[], options: &[], time_limit }).run()?.outputs {
+                Ok(memory) => outputs.push(memory),
+                Err(failure) => {
+                    return Ok(Err(format!(
+                        "on device {}, {failure}{}",
+                        device.number,
+                        excerpt(failure.log())
+                    )));
+                }
+            }
+        }
+        let differences = candidate.differences([&outputs[0], &outputs[1]], self.tolerance);
+        let Some(Difference { place, values: [expected, found], .. }) = differences.first() else {
+            return Ok(Err("the results agree".into()));
+        };
+        let option = if self.is_reference_optimized {
+            String::new()
+        } else {
+            format!(" with {OPT_DISABLE}")
+        };
+        let (suspect, reference) = (&self.suspect.name, &self.reference.name);
+        let fact =
+            format!("`{place}` is {found} on {suspect}, and {expected} on {reference}{option}");
+        Ok(Ok((fact, outputs.swap_remove(0))))
+    }
+}
