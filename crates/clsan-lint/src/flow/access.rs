@@ -144,7 +144,10 @@ impl Machine<'_, '_> {
                 program.types.size_of(program[id].ty).filter(|_| self.has_its_size(id))
             && is_outside(offset, extent)
         {
-            self.lose_count();
+            // One that is not certain may only mean that this work-item does not exist.
+            if !self.reported.contains(&Fault::At(site)) {
+                self.lose_count();
+            }
             let name = program[id].name.map_or("", |name| program.name(name));
             let object = Overrun { name, ty: program[id].ty, extent, offset, size, mode };
             let declared = self.linter.token_span(program[id].token);

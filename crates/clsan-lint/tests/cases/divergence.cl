@@ -75,3 +75,9 @@ kernel void small_group(void) {
     tile[get_local_id(0)] = 0;
     if (get_local_id(0) < 16) SYNC;
 }
+
+kernel void after_another_fault(void) {
+    int own[4];
+    own[4] = 1; // expect: out-of-bounds
+    if (lane() == 0) SYNC; // expect: barrier-divergence
+}
