@@ -1,7 +1,6 @@
 //! Finds the headers of a unit on disk.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use clsan_lang::BuildOptions;
@@ -72,9 +71,8 @@ impl Unit {
     }
 }
 
-/// Never a device or a pipe, which might not end.
 pub(crate) fn read_file(path: &Path) -> Option<Bytes> {
-    path.is_file().then(|| fs::read(path).ok())?.map(Bytes::from)
+    clsan_lang::read_header(path).map(Bytes::from)
 }
 
 /// The names that are spelled out after `#include`.
@@ -91,6 +89,8 @@ fn included_names(text: &[u8]) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

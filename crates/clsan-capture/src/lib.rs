@@ -26,6 +26,7 @@ pub use image::Image;
 pub use layout::{Field, Layout};
 pub use model::{
     Access, Argument, Capture, Device, Header, Memory, Origin, Part, Range, Storage, Unit, Value,
+    View,
 };
 pub use number::{ByteOrder, Number, Scalar};
 pub use program::ParseError;

@@ -198,7 +198,29 @@ impl Access {
     }
 }
 
+/// A stretch of memory as one argument sees it. Arguments with equal views were the same object.
+#[derive(Clone, Copy, PartialEq)]
+pub struct View {
+    pub memory: usize,
+    pub offset: u64,
+    pub size: u64,
+    pub access: Access,
+}
+
 impl Value {
+    /// Of a buffer or an image.
+    pub fn view(&self) -> Option<View> {
+        match *self {
+            Self::Buffer { memory, offset, size, access } => {
+                Some(View { memory, offset, size, access })
+            }
+            Self::Image { memory, offset, access, image } => {
+                Some(View { memory, offset, size: image.size(), access })
+            }
+            _ => None,
+        }
+    }
+
     pub fn memory(&self) -> Option<usize> {
         match *self {
             Self::Buffer { memory, .. }

@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use clsan_lang::{
-    BuildOptions, Diagnostic, Environment, FunctionId, Input, Program, Span, Tokens, Version,
-};
+use clsan_lang::{BuildOptions, Diagnostic, Environment, FunctionId, Input, Program, Span, Tokens};
 
 use crate::{Argument, Capture, Header, Layout, Unit, Value, headers, tree};
 
@@ -40,7 +38,7 @@ impl Environment for World<'_> {
     fn driver_macro(&mut self, name: &str) -> Option<String> {
         match &self.unit.driver_macros {
             Some(macros) => macros.get(name).cloned(),
-            None => self.options.version.unwrap_or(Version::CL1_2).standard_macro(name),
+            None => self.options.standard_macro(name),
         }
     }
 }

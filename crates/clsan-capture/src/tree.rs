@@ -4,8 +4,11 @@
 //! working folder. Absolute paths in options and directives are made to climb to that root.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+use clsan_lang::BuildOptions;
 
 use crate::Unit;
 
@@ -54,13 +57,27 @@ impl Unit {
         }
         let source = self.with_moved_includes(&self.source);
         fs::write(working_folder.join(SOURCE_FILE), &source)?;
-        let mut options =
-            String::from_utf8_lossy(&self.moved(self.options.as_bytes())).into_owned();
+        let mut options = self.options.clone();
+        for (link, folder) in self.links() {
+            symlink(on_disk(&folder)?, working_folder.join(&link))?;
+            for spelling in ["-I \"{}\"", "-I\"{}\"", "\"-I{}\""] {
+                options = options.replace(&spelling.replace("{}", &folder), &format!("-I {link}"));
+            }
+        }
+        let mut options = String::from_utf8_lossy(&self.moved(options.as_bytes())).into_owned();
         if !self.headers.is_empty() {
             // A driver's cache may look at source and options alone.
             options = format!("-I . {options} -D__clsan_headers_{:016x}", texts.finish());
         }
         Ok(LaidOut { working_folder, source, options })
+    }
+
+    /// Plain names for the `-I` folders with a space in theirs, which PoCL 3.1 does not find.
+    fn links(&self) -> Vec<(String, String)> {
+        let folders = BuildOptions::parse(&self.options).unwrap_or_default().include_folders;
+        let is_wanted = |it: &String| it.contains(' ') && resolve(&self.folder, it).is_some();
+        let names = (1..).map(|number| format!("clsan-headers-{number}"));
+        names.zip(folders.into_iter().filter(is_wanted)).collect()
     }
 
     /// The user's name for a line of a file in the tree. `path` starts at the tree's root.
@@ -70,7 +87,14 @@ impl Unit {
         if is_it(SOURCE_FILE) {
             return Some(self.file_at(line).unwrap_or((Self::UNNAMED, line)));
         }
-        self.headers.iter().find(|header| is_it(&header.path)).map(|header| (&*header.path, line))
+        let links = self.links();
+        let is_linked = |path: &str| {
+            links.iter().any(|(link, folder)| {
+                path.strip_prefix(folder).is_some_and(|rest| is_it(&format!("{link}/{rest}")))
+            })
+        };
+        let mut paths = self.headers.iter().map(|header| &*header.path);
+        paths.find(|path| is_it(path) || is_linked(path)).map(|path| (path, line))
     }
 
     /// What a source string is called where no file is known to hold it.

@@ -12,7 +12,7 @@ impl Version {
     pub const CL3_0: Self = Self(300);
 
     /// The definition of a macro that every compiler of this version has, for use without a device.
-    pub fn standard_macro(self, name: &str) -> Option<String> {
+    pub(crate) fn standard_macro(self, name: &str) -> Option<String> {
         let number = match name {
             "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" => self.0,
             "CL_VERSION_1_0" => 100,

@@ -1,8 +1,6 @@
 //! What the front end refuses, so that any source is done with in seconds and in under 4 GB.
 //! `docs/limits.md` states these.
 
-use std::io::{self, Read};
-
 /// Of all the files of a program.
 pub const SOURCE_BYTES: usize = 32 << 20;
 pub const INCLUDE_DEPTH: usize = 200;
@@ -17,11 +15,8 @@ pub const TOKEN_BYTES: usize = 64 << 20;
 pub const NESTING: u32 = 2_000;
 /// How tall an expression may be. A sum of n terms is n levels tall.
 pub const HEIGHT: u32 = 100_000;
+/// Pointers and dimensions in one type.
+pub const DERIVATIONS: usize = 64;
 pub const MEMBERS: usize = 4_096;
-
-/// Reads no more than the front end needs to refuse it, since a file such as `/dev/zero` never ends.
-pub fn read_source(file: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.take(SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
+/// Errors after which the preprocessor, or the parser, stops reading a file.
+pub const ERRORS: usize = 200;

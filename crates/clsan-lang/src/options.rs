@@ -28,6 +28,15 @@ impl BuildOptions {
         Self::from_words(split_words(text))
     }
 
+    /// The body of a macro that the standard predefines under these options.
+    pub fn standard_macro(&self, name: &str) -> Option<String> {
+        if name == "__FAST_RELAXED_MATH__" {
+            let is_asked = self.others.iter().any(|word| word == "-cl-fast-relaxed-math");
+            return is_asked.then(|| "1".to_owned());
+        }
+        self.version.unwrap_or(Version::CL1_2).standard_macro(name)
+    }
+
     pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<Self, OptionError> {
         let mut options = Self::default();
         let mut words = words.into_iter();

@@ -34,13 +34,9 @@ impl Device {
 
 /// The body of a predefined macro, where there is no driver to ask.
 pub fn assumed_macro(options: &BuildOptions, name: &str) -> Option<String> {
-    let version = options.version.unwrap_or(Version::CL1_2);
     let is_set = match name {
-        "__FAST_RELAXED_MATH__" => {
-            options.others.iter().any(|word| word == "-cl-fast-relaxed-math")
-        }
-        "cl_khr_subgroups" => version >= Version::CL2_0,
+        "cl_khr_subgroups" => options.version >= Some(Version::CL2_0),
         _ => COMMON_EXTENSIONS.contains(&name),
     };
-    if is_set { Some("1".into()) } else { version.standard_macro(name) }
+    if is_set { Some("1".into()) } else { options.standard_macro(name) }
 }

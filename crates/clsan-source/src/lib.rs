@@ -164,8 +164,7 @@ struct World<'a> {
 
 impl Environment for World<'_> {
     fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
-        let can_read = self.source.reads_files && std::path::Path::new(path).is_file();
-        can_read.then(|| std::fs::read(path).ok())?.map(Arc::from)
+        self.source.reads_files.then(|| clsan_lang::read_header(path))?.map(Arc::from)
     }
 
     fn embedded_header(&mut self, name: &str) -> Option<Arc<[u8]>> {

@@ -8,14 +8,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use clsan_instrument::{Options, Tracked, Twin};
 use clsan_lang::{
-    BuildOptions, Diagnostic, Environment, Input, Problem, Program, Span, Tokens, Version,
-    with_large_stack,
+    BuildOptions, Diagnostic, Environment, Input, Problem, Program, Span, Tokens, with_large_stack,
 };
 use clsan_report::confinement::Confinement;
 use clsan_report::{Kind, Location, Severity, Snippet, terminal};
 
 use crate::output_file::{OutputFile, write_to_stream};
-use crate::{build_options, console, manifest, text_file};
+use crate::{build_options, console, manifest};
 
 const MOST_ERRORS: usize = 100;
 const POINTER_BYTES: u64 = 8;
@@ -63,7 +62,7 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
     let options = build_options::parse(build_options)?;
     let name = arguments.file.to_string_lossy();
     let source =
-        text_file::read_source(&arguments.file).with_context(|| format!("cannot read {name}"))?;
+        clsan_lang::read_source(&arguments.file).with_context(|| format!("cannot read {name}"))?;
     let output = arguments.output.as_deref().map(OutputFile::prepare).transpose()?;
 
     let manifest_file = arguments.manifest_file(output.as_ref())?;
@@ -181,17 +180,13 @@ pub struct Files<'a> {
 
 impl Environment for Files<'_> {
     fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
-        let bytes = text_file::read_source(path).ok()?;
+        let bytes = clsan_lang::read_source(path).ok()?;
         self.paths_read.push(path.into());
         Some(bytes.into())
     }
 
     fn driver_macro(&mut self, name: &str) -> Option<String> {
-        if name == "__FAST_RELAXED_MATH__" {
-            let is_asked = self.options.others.iter().any(|word| word == "-cl-fast-relaxed-math");
-            return is_asked.then(|| "1".to_owned());
-        }
-        self.options.version.unwrap_or(Version::CL1_2).standard_macro(name)
+        self.options.standard_macro(name)
     }
 }
 

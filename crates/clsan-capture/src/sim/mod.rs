@@ -6,8 +6,8 @@ mod dump;
 mod text;
 mod values;
 
+use std::mem;
 use std::path::{Path, PathBuf};
-use std::{fs, mem};
 
 use clsan_lang::with_large_stack;
 
@@ -107,7 +107,7 @@ impl Simulation {
 
     fn unit(&mut self, more_options: &str) -> Result<Unit, Error> {
         let name = self.program.to_string_lossy();
-        let source = fs::read(&self.program)
+        let source = clsan_lang::read_source(&self.program)
             .map_err(|error| self.text.error(format!("cannot read {name}: {error}")))?;
         if source.starts_with(b"BC\xc0\xde") {
             return Err(self
@@ -160,7 +160,10 @@ fn read_flags(line: &str) -> (String, Wishes) {
             "build-options" => {
                 let unquoted =
                     ['"', '\''].iter().find_map(|&it| value.strip_prefix(it)?.strip_suffix(it));
-                options = unquoted.unwrap_or(value).into();
+                options = match value.starts_with('"') {
+                    true => unquoted.unwrap_or(value).replace("\\\"", "\""),
+                    false => unquoted.unwrap_or(value).into(),
+                };
             }
             "data-races" => wishes.checks_races = true,
             "uninitialized" => wishes.checks_unset = true,

@@ -7,6 +7,7 @@ use super::specifiers::Specifiers;
 use crate::diagnostic::Result;
 use crate::{
     Declared, ExprKind, Kind, Length, Role, Space, Storage, TokenRange, Type, Variable, VariableId,
+    limits,
 };
 
 pub(super) struct Declarator {
@@ -72,6 +73,15 @@ impl Parser<'_> {
                 }
             };
         }
+        // Through typedefs, a type may have more than any one declarator.
+        let types = self.types();
+        let inner = |&ty: &Type| match types.kind(ty) {
+            Kind::Array(inner, _) | Kind::Pointer(inner) => Some(inner),
+            _ => None,
+        };
+        if std::iter::successors(inner(&ty), inner).nth(limits::DERIVATIONS).is_some() {
+            return self.too_many_derivations();
+        }
         let role = match (role, self.types().kind(ty)) {
             _ if specifiers.is_typedef => Role::Typedef,
             (Role::Variable, Kind::Function(_)) => Role::Function,
@@ -130,10 +140,14 @@ impl Parser<'_> {
             }
         }
         derivations.extend(pointers.into_iter().rev());
-        if derivations.len() > 64 {
-            return self.error("a declarator has more than 64 pointers and dimensions");
+        if derivations.len() > limits::DERIVATIONS {
+            return self.too_many_derivations();
         }
         Ok(derivations)
+    }
+
+    fn too_many_derivations<T>(&mut self) -> Result<T> {
+        self.error(format!("a type has more than {} pointers and dimensions", limits::DERIVATIONS))
     }
 
     /// `[static] qualifier... [constant-expression] "]"`

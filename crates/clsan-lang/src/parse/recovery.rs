@@ -2,11 +2,9 @@
 
 use super::Parser;
 use crate::diagnostic::Result;
+use crate::limits;
 use crate::token::TokenKind;
 use crate::{Diagnostic, Problem, TokenRange};
-
-/// Beyond this many, the text is hardly OpenCL C.
-const MAX_ERRORS: usize = 200;
 
 impl Parser<'_> {
     /// Runs the rule for one declaration, member or statement. If that fails, notes why and skips
@@ -19,7 +17,7 @@ impl Parser<'_> {
         };
         (self.nesting, self.function, self.open_record) = state;
         self.note_syntax(error);
-        self.at = match self.errors < MAX_ERRORS {
+        self.at = match self.errors < limits::ERRORS {
             true => self.resumption(start).max(start + 1).min(self.end),
             false => self.end,
         };
@@ -30,12 +28,12 @@ impl Parser<'_> {
     pub(super) fn note_syntax(&mut self, error: Diagnostic) {
         let diagnostics = &mut self.typer.program.diagnostics;
         let repeats = |old: &Diagnostic| old.problem == Problem::Syntax && old.span == error.span;
-        if self.errors < MAX_ERRORS && !diagnostics.iter().any(repeats) {
+        if self.errors < limits::ERRORS && !diagnostics.iter().any(repeats) {
             self.errors += 1;
             diagnostics.push(error);
-            if self.errors == MAX_ERRORS {
+            if self.errors == limits::ERRORS {
                 let span = diagnostics[diagnostics.len() - 1].span;
-                let message = format!("reading stops here, after {MAX_ERRORS} syntax errors");
+                let message = format!("reading stops here, after {} syntax errors", limits::ERRORS);
                 diagnostics.push(Diagnostic::new(Problem::Fatal, span, message));
             }
         }

@@ -19,14 +19,13 @@ use self::effort::Effort;
 use self::expand::Expansion;
 use self::macros::Macro;
 use crate::diagnostic::{Result, fatal_error, syntax_error};
+use crate::limits;
 use crate::limits::{SOURCE_BYTES, TOKEN_BYTES};
 use crate::token::{Directive, Token, TokenKind};
 use crate::{
     BuildOptions, Diagnostic, Dialect, FileId, Problem, Span, Symbol, TokenRange, Tokens, lexer,
     literal,
 };
-
-const MAX_ERRORS: usize = 200;
 
 /// What the preprocessor needs from the world.
 pub trait Environment {
@@ -260,7 +259,7 @@ impl Preprocessor<'_> {
 
     /// Notes an error and drops what was being expanded, if reading can go on.
     fn recover(&mut self, error: Diagnostic, nesting: u32) -> Result<()> {
-        if error.problem == Problem::Fatal || self.errors.len() == MAX_ERRORS {
+        if error.problem == Problem::Fatal || self.errors.len() == limits::ERRORS {
             return Err(error);
         }
         self.errors.push(error);

@@ -1,7 +1,6 @@
 //! Everything that a program was made from, kept so that it can be read again later.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -156,7 +155,7 @@ impl Environment for World<'_> {
             let folders = self.unit.build_options().ok()?.include_folders;
             file = Confinement::to(&folders, &self.unit.working_folder).admit(&file)?;
         }
-        let bytes: Arc<[u8]> = File::open(file).and_then(clsan_lang::read_source).ok()?.into();
+        let bytes: Arc<[u8]> = clsan_lang::read_source(file).ok()?.into();
         self.read.insert(path.to_owned(), bytes.clone());
         Some(bytes)
     }

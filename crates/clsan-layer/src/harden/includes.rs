@@ -4,7 +4,6 @@
 //! where a comment ends. So everything that looks like an `#include` is judged, live or not.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use clsan_report::confinement::Confinement;
@@ -44,7 +43,7 @@ pub fn vet(unit: &Unit) -> Checked<()> {
                 if seen.insert((beside.clone(), real.clone())) {
                     let unreadable =
                         |error| unchecked(format!("cannot read {} ({error})", real.display()));
-                    pending.push((beside, fs::read(&real).map_err(unreadable)?));
+                    pending.push((beside, clsan_lang::read_source(&real).map_err(unreadable)?));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! The part of the host that makes the arguments, launches the kernel and shows its outputs.
 
-use clsan_capture::{Access, Argument, Capture, Image, Layout, Memory, Storage, Value};
+use clsan_capture::{Access, Argument, Capture, Image, Layout, Memory, Storage, Value, View};
 use opencl_sys as cl;
 
 use super::literal::{data, string};
@@ -10,15 +10,6 @@ use super::{Host, Main};
 const MOST_BYTES_IN_TEXT: usize = 16 << 10;
 /// An element with more scalars than this is shown as bytes.
 const MOST_SCALARS: u64 = 1024;
-
-/// A stretch of memory as one argument sees it. Arguments that are alike get the same object.
-#[derive(Clone, Copy, PartialEq)]
-struct View {
-    memory: usize,
-    offset: u64,
-    size: u64,
-    access: Access,
-}
 
 struct Writer<'a> {
     host: &'a Host<'a>,
@@ -58,18 +49,6 @@ fn flags(access: Access) -> &'static str {
 
 fn sizes(list: &[u64]) -> String {
     format!("(size_t[]){{{}}}", list.iter().map(u64::to_string).collect::<Vec<_>>().join(", "))
-}
-
-fn view_of(value: &Value) -> Option<View> {
-    match *value {
-        Value::Buffer { memory, offset, size, access } => {
-            Some(View { memory, offset, size, access })
-        }
-        Value::Image { memory, offset, access, image } => {
-            Some(View { memory, offset, size: image.size(), access })
-        }
-        _ => None,
-    }
 }
 
 impl Writer<'_> {
@@ -120,7 +99,7 @@ impl Writer<'_> {
         let mut values = values.filter(|value| value.memory() == Some(index));
         match memory.storage {
             Storage::Buffer => {
-                let views: Vec<_> = values.filter_map(view_of).collect();
+                let views: Vec<_> = values.filter_map(Value::view).collect();
                 let is_plain = views.iter().all(|view| view.size == size && *view == views[0]);
                 let access =
                     views.first().filter(|_| is_plain).map_or(Access::ReadWrite, |it| it.access);
@@ -224,7 +203,7 @@ impl Writer<'_> {
         let (own, storage) =
             (format!("argument{index}"), value.memory().map(|it| self.capture.memory[it].storage));
         let object = |name: &str| format!("sizeof {name}, &{name}");
-        let given = match (value, view_of(value)) {
+        let given = match (value, value.view()) {
             (Value::Bytes { bytes }, _) => format!("{}, {}", bytes.len(), self.bytes(&own, bytes)),
             (Value::Local { size }, _) => format!("{size}, NULL"),
             (Value::Pointer { memory, offset }, _) => {
@@ -274,7 +253,7 @@ impl Writer<'_> {
         self.main.line("int is_wrong = 0;");
         let mut shown = Vec::new();
         for (index, argument) in self.capture.arguments.iter().enumerate() {
-            let Some(view) = view_of(&argument.value).filter(|it| !shown.contains(it)) else {
+            let Some(view) = argument.value.view().filter(|it| !shown.contains(it)) else {
                 continue;
             };
             shown.push(view);

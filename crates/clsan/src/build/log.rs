@@ -1,6 +1,5 @@
 //! Puts a driver's log at the user's own files and lines.
 
-use std::fs;
 use std::sync::LazyLock;
 
 use clsan_report::{Location, Severity, Snippet, printable, terminal};
@@ -87,8 +86,7 @@ fn diagnostic(line: &str) -> Option<(Severity, String, Location)> {
 fn excerpt(at: &Location) -> Option<Snippet> {
     static RENUMBERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*#\s*(line|[0-9])"));
     // `#line` may name anything, such as a device that never ends.
-    fs::metadata(&at.file).ok().filter(fs::Metadata::is_file)?;
-    let bytes = fs::read(&at.file).ok()?;
+    let bytes = clsan_lang::read_header(&at.file)?;
     let text = String::from_utf8_lossy(&bytes);
     if RENUMBERS.is_match(&text) {
         return None;

@@ -8,7 +8,6 @@ use clsan_lang::{BuildOptions, Input, Tokens, with_large_stack};
 use tempfile::TempDir;
 
 use crate::instrument::Files;
-use crate::text_file;
 
 pub struct Submission {
     pub name: String,
@@ -27,7 +26,7 @@ impl Submission {
     pub fn of(path: &Path, parsed_options: BuildOptions) -> Result<Self> {
         let name = path.to_string_lossy().into_owned();
         let mut source =
-            text_file::read_source(path).with_context(|| format!("cannot read {name}"))?;
+            clsan_lang::read_source(path).with_context(|| format!("cannot read {name}"))?;
         let directives = &parsed_options.directives;
         ensure!(
             !directives.iter().any(|directive| directive.contains(['\n', '\r'])),

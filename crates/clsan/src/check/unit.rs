@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clsan_lang::{Environment, Input, Tokens, with_large_stack};
+use clsan_lang::{Environment, Input, Tokens, read_source, with_large_stack};
 use clsan_lint::layout::{self, Layout};
 use clsan_report::Finding;
 
 use super::Target;
-use crate::text_file::read_source;
 
 pub struct Checked {
     pub findings: Vec<Finding>,

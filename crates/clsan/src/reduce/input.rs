@@ -107,7 +107,7 @@ struct Questions {
 
 impl Environment for Questions {
     fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
-        Path::new(path).is_file().then(|| fs::read(path).ok()).flatten().map(Into::into)
+        clsan_lang::read_header(path).map(Arc::from)
     }
 
     fn driver_macro(&mut self, name: &str) -> Option<String> {

@@ -1,7 +1,6 @@
 //! The files that a replay is given, as launches.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -53,7 +52,8 @@ fn is_sim(path: &Path) -> bool {
 /// The files that these lead to, which no report may replace.
 pub fn sources_of(files: &[PathBuf], arguments: &Arguments) -> Vec<PathBuf> {
     let options = arguments.build_options.as_deref().unwrap_or_default();
-    let of_sim = |path: &PathBuf| Simulation::start(path, &text_file::read(path).ok()?).ok();
+    let of_sim =
+        |path: &PathBuf| Simulation::start(path, &text_file::read_commented(path).ok()?).ok();
     let programs = files.iter().filter(|path| is_sim(path)).filter_map(of_sim);
     let edited = arguments.source.iter().map(|file| sim::files_read(file, options, ".".as_ref()));
     programs.map(|it| it.files_read(options)).chain(edited).flatten().collect()
@@ -72,7 +72,7 @@ pub fn read(path: &Path, more_options: &str, limit: u64) -> Result<Input> {
             is_edited: !more_options.is_empty(),
         });
     }
-    let text = text_file::read(path)?;
+    let text = text_file::read_commented(path)?;
     let (capture, wishes) = Simulation::start(path, &text)?.finish(more_options, limit)?;
     Ok(Input { capture, wishes, is_edited: false })
 }
@@ -102,7 +102,7 @@ pub fn load(path: &Path, arguments: &Arguments) -> Result<Input> {
 }
 
 fn replace_source(capture: &mut Capture, file: &Path) -> Result<()> {
-    let (text, name) = (fs::read(file)?, file.to_string_lossy());
+    let (text, name) = (clsan_lang::read_source(file)?, file.to_string_lossy());
     let defining_unit = || {
         let (program, kernel) = capture.parse().ok()?;
         let function = &program[kernel];

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::ptr::null_mut;
 
 use anyhow::{Context, Result};
-use clsan_capture::{Access, Capture, Image, Memory, Storage, Value};
+use clsan_capture::{Access, Capture, Image, Memory, Storage, Value, View};
 use clsan_cl::Handle;
 use opencl_sys as cl;
 
@@ -23,14 +23,6 @@ enum Home {
     Host(*mut u8),
     Svm(*mut u8),
     Image(Handle, Image),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct View {
-    memory: usize,
-    offset: u64,
-    size: u64,
-    access: Access,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,20 +65,6 @@ fn relocated<'a>(bytes: &'a [u8], moves: &[Move]) -> Cow<'a, [u8]> {
     result
 }
 
-impl View {
-    fn of(value: &Value) -> Option<Self> {
-        match *value {
-            Value::Buffer { memory, offset, size, access } => {
-                Some(Self { memory, offset, size, access })
-            }
-            Value::Image { memory, offset, access, image } => {
-                Some(Self { memory, offset, size: image.size(), access })
-            }
-            _ => None,
-        }
-    }
-}
-
 impl<'a> Memories<'a> {
     /// The capture must be valid.
     pub fn new(host: Host, capture: &'a Capture, leaves_unset: bool) -> Result<Self> {
@@ -111,7 +89,7 @@ impl<'a> Memories<'a> {
         let mut values = values.filter(|value| value.memory() == Some(index));
         Ok(match memory.storage {
             Storage::Buffer => {
-                let views: Vec<_> = values.filter_map(View::of).collect();
+                let views: Vec<_> = values.filter_map(Value::view).collect();
                 let is_plain = views.iter().all(|view| view.size == size && *view == views[0]);
                 let access = if is_plain { views[0].access } else { Access::ReadWrite };
                 // SAFETY: there is no host pointer.
@@ -244,7 +222,7 @@ impl<'a> Memories<'a> {
             (&Value::Image { offset: 0, image, access, .. }, Some(Home::Buffer(whole))) => {
                 self.create_image(image, access, Some(whole))?
             }
-            _ => match (View::of(value).map(|view| self.buffer(view)).transpose()?, value) {
+            _ => match (value.view().map(|view| self.buffer(view)).transpose()?, value) {
                 (buffer, &Value::Image { image, access, .. }) => {
                     self.create_image(image, access, buffer)?
                 }

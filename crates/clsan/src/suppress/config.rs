@@ -45,7 +45,8 @@ pub fn nearest() -> Option<PathBuf> {
 pub fn read(path: &Path) -> Result<Vec<Rule>> {
     let here = env::current_dir().unwrap_or_default();
     let name = paths::rebased(&path.to_string_lossy(), &here, &here);
-    let source = Source { text: text_file::read(path.strip_prefix(&here).unwrap_or(path))?, name };
+    let source =
+        Source { text: text_file::read_commented(path.strip_prefix(&here).unwrap_or(path))?, name };
     let config: Config = toml::from_str(&source.text).map_err(|error| {
         let message = match error.message() {
             "invalid type: map, expected a sequence" => "write `[[suppress]]`, with two brackets",

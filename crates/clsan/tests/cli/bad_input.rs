@@ -159,7 +159,11 @@ fn files_saved_on_windows_read_like_clean_ones_and_other_encodings_are_named() {
                 run().exits(2).says(&format!("{name}:1:1: the file is UTF-16"));
             }
         }
-        fs::write(sandbox.path(name), b"\n# caf\xe9").unwrap();
-        run().exits(2).says(&format!("{name}:2:6: the file is not UTF-8"));
+        fs::write(sandbox.path(name), b"\n'# caf\xe9'").unwrap();
+        run().exits(2).says(&format!("{name}:2:7: the file is not UTF-8"));
     }
+    sandbox.write("saved.json", &report);
+    let latin1 = b"# caf\xe9\n[[suppress]]\nkernel = 'squares' # Ren\xe9's \xff";
+    fs::write(sandbox.path("clsan.toml"), latin1).unwrap();
+    run().exits(0).says("1 suppressed");
 }

@@ -87,6 +87,8 @@ fn nesting() {
     is_refused(&kernel("", &nested("n = ", "1;", "", 50_000)), deep);
     is_refused(&format!("#if {}\n#endif", nested("!", "1", "", 50_000)), deep);
     is_refused(&kernel("", &nested("n + ", "1;", "", 100_001)), "more than 100000 levels");
+    let arrays = each(100_000, |n| format!("typedef T{n} T{}[1];\n", n + 1));
+    is_refused(&format!("typedef int T0;\n{arrays}"), "more than 64 pointers and dimensions");
     is_refused(
         &kernel(&format!("#define F(...) {}", nested("__VA_OPT__(", "", ")", 50_000)), "F(1)"),
         "cannot hold another",

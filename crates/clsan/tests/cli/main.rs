@@ -18,6 +18,7 @@ mod limits;
 mod manual;
 mod markdown;
 mod merging;
+mod ordinary_files;
 mod page;
 mod printing;
 mod recipes;
