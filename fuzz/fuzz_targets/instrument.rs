@@ -10,15 +10,29 @@ use clsan_prove::{Argument, Group, Launch, Memory, NdRange, Prover};
 const STEPS: u64 = 20_000;
 
 fn launch(program: &Program, kernel: FunctionId) -> Launch {
-    let memory = Memory { size: 64, offset: 0, alignment: 128, is_read_only: false, is_write_only: false, written: 32 };
+    let memory = Memory {
+        size: 64,
+        offset: 0,
+        alignment: 128,
+        is_read_only: false,
+        is_write_only: false,
+        written: 32,
+    };
     let argument = |&ty| match program.types.kind(ty) {
         Kind::Pointer(_) => Argument::Memory(memory),
         Kind::Image(_) => Argument::Image([4; 4]),
-        Kind::Scalar(scalar) => Argument::Bytes(5u64.to_le_bytes()[..scalar.size() as usize].into()),
+        Kind::Scalar(scalar) => {
+            Argument::Bytes(5u64.to_le_bytes()[..scalar.size() as usize].into())
+        }
         _ => Argument::Unknown,
     };
     Launch {
-        range: NdRange { dimensions: 1, offset: [0; 3], global: [8, 1, 1], group: Group::Given([4, 1, 1]) },
+        range: NdRange {
+            dimensions: 1,
+            offset: [0; 3],
+            global: [8, 1, 1],
+            group: Group::Given([4, 1, 1]),
+        },
         arguments: program[kernel].parameter_types.iter().map(argument).collect(),
         may_overlap: false,
     }
@@ -29,9 +43,15 @@ fn instrument(source: &[u8]) -> Option<()> {
     let tokens = World { source, options }.preprocess().ok()?;
     let program = clsan_lang::parse(tokens, 8).ok().filter(|it| it.diagnostics.is_empty())?;
     let tracked = Tracked { races: source.len() & 2 > 0, unset: source.len() & 4 > 0 };
+    let is_hardened = source.len() & 16 > 0 && !tracked.races && !tracked.unset;
     let kernel = program.kernels().last()?;
     Prover::new(&program, kernel, tracked).prove(&program, &launch(&program, kernel), STEPS);
-    let wanted = Options { tracked, is_wary: source.len() & 8 > 0, ..Options::default() };
+    let wanted = Options {
+        tracked,
+        is_wary: source.len() & 8 > 0 || is_hardened,
+        is_hardened,
+        ..Options::default()
+    };
     clsan_instrument::instrument(&program, &[kernel], wanted, &Default::default()).ok().map(drop)
 }
 

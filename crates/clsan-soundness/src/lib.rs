@@ -1,6 +1,6 @@
 //! Test support: seeded kernels and launches. The same seed gives the same ones on every machine.
 //!
-//! `tests/proofs` holds the prover against the checked twin with them, and `clsan/tests/generated.rs`
+//! `tests/proofs` holds the prover against the checked twin with them, and the `generated` suite of `clsan`
 //! holds `clsan run` against `clsan run --no-prove`.
 
 #![forbid(unsafe_code)]

@@ -57,7 +57,8 @@ fn main() {
         let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
         let case = Case::read(&path);
         if case.needs.iter().all(|need| device_has(&features, need)) {
-            Trial::test(name, move || run(&case))
+            let kind = if case.needs.is_empty() { "" } else { "newer feature" };
+            Trial::test(name, move || run(&case)).with_kind(kind)
         } else {
             Trial::test(name, move || compile_twin(&case)).with_kind("compile only")
         }
@@ -84,19 +85,13 @@ fn sandbox_for(case: &Case) -> Sandbox {
 
 fn run(case: &Case) -> Result<(), Failed> {
     let sandbox = sandbox_for(case);
-    let plain = (!case.has_errors()).then(|| sandbox.output_of(&*KERNEL_HOST, &[&case.file_name]));
-    let mut options: Vec<_> = case.flags.iter().map(String::as_str).collect();
-    run_with(&options, case, &sandbox, plain.as_deref())?;
-    options.push("--no-prove");
-    run_with(&options, case, &sandbox, plain.as_deref())
+    let flags: Vec<_> = case.flags.iter().map(String::as_str).collect();
+    // PoCL is slow to start its compiler, so the run that builds the most goes first.
+    run_with(&[&flags[..], &["--no-prove"]].concat(), case, &sandbox)?;
+    run_with(&flags, case, &sandbox)
 }
 
-fn run_with(
-    options: &[&str],
-    case: &Case,
-    sandbox: &Sandbox,
-    plain: Option<&str>,
-) -> Result<(), Failed> {
+fn run_with(options: &[&str], case: &Case, sandbox: &Sandbox) -> Result<(), Failed> {
     let CheckedRun { run, report } = sandbox.check(options, &KERNEL_HOST, &[&case.file_name]);
 
     let mut problems = report.differences(&case.findings);
@@ -111,7 +106,8 @@ fn run_with(
     let is_printed = |result: &&String| run.stdout.lines().any(|line| line == *result);
     let missed = case.results.iter().filter(|result| !is_printed(result));
     problems.extend(missed.map(|result| format!("expected the result {result}")));
-    if let Some(plain) = plain.filter(|&plain| plain != run.stdout) {
+    let plain = (!case.has_errors()).then(|| sandbox.output_of(&*KERNEL_HOST, &[&case.file_name]));
+    if let Some(plain) = plain.filter(|plain| *plain != run.stdout) {
         problems.push(format!("without clsan the results differ:\n{plain}"));
     }
     if options.contains(&"--no-prove") && report.launches.proved > 0 {

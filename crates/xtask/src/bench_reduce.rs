@@ -8,7 +8,7 @@ use clsan_judge::packages::{DARKTABLE, HASHCAT, Package};
 use clsan_judge::{Clang, Unit, planted};
 use xshell::{Shell, cmd};
 
-use crate::packages;
+use crate::system;
 
 const LEAST_LINES_BEFORE: usize = 1001;
 const MOST_LINES_AFTER: usize = 24;
@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
-    packages::install(shell, packages::missing_for_reductions(shell))?;
+    system::install(shell, system::missing_for_reductions(shell))?;
     let clsan = crate::bench::executable(shell, arguments.clsan.as_deref())?;
     let folder = shell.current_dir().join("target/bench-reduce");
     shell.remove_path(&folder)?;
@@ -57,7 +57,7 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
     }
 
     shell.set_var("OCL_ICD_VENDORS", vendors);
-    shell.set_var("REAL_DRIVER", shell.read_file(packages::POCL_ICD)?.trim());
+    shell.set_var("REAL_DRIVER", shell.read_file(system::POCL_ICD)?.trim());
     shell.set_var("DRIVER_FAULT", "compiler-crashes");
     shell.set_var("DRIVER_TRIGGER", planted::CONSTRUCT);
     let rows: Result<Vec<_>> =

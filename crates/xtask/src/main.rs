@@ -2,13 +2,15 @@
 
 mod bench;
 mod bench_reduce;
+mod example;
 mod fuzz;
-mod packages;
+mod package;
+mod system;
 mod test_tools;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 use xshell::{Shell, cmd};
 
@@ -19,7 +21,11 @@ enum Task {
     /// Run a small buggy program under clsan
     Example,
     /// Run all the tests
-    Test,
+    Test {
+        /// Run every kernel case on the newer PoCL, and not only those that need it
+        #[arg(long)]
+        thorough: bool,
+    },
     /// Have clang judge the twin of every kernel in piglit, hashcat and darktable
     Corpus {
         /// Only kernels whose name contains this
@@ -43,6 +49,8 @@ enum Task {
     Fuzz(fuzz::Arguments),
     /// Time `clsan reduce` on real kernels, with a driver that is made to crash on them
     BenchReduce(bench_reduce::Arguments),
+    /// Make the crates and the wheel, and try each outside the checkout
+    Package,
     /// Only install what the example and the tests need
     Setup,
 }
@@ -52,14 +60,15 @@ fn main() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(repository()?);
     match task {
-        Task::Example => example(&shell),
-        Task::Test => test(&shell),
+        Task::Example => example::run(&shell),
+        Task::Test { thorough } => test(&shell, thorough),
         Task::Corpus { filter } => corpus(&shell, filter),
         Task::Bench(arguments) => bench::run(&shell, &arguments),
         Task::CheckCorpus { mutants } => check_corpus(&shell, mutants),
         Task::BenchCheck { every } => bench_check(&shell, every),
         Task::Fuzz(arguments) => fuzz::run(&shell, &arguments),
         Task::BenchReduce(arguments) => bench_reduce::run(&shell, &arguments),
+        Task::Package => package::run(&shell),
         Task::Setup => set_up_tests(&shell).map(drop),
     }
 }
@@ -71,35 +80,21 @@ fn repository() -> Result<PathBuf> {
     Ok(root.context("run this inside clsan's repository")?.to_owned())
 }
 
-fn example(shell: &Shell) -> Result<()> {
-    packages::install(shell, packages::missing_for_example(shell))?;
-    shell.create_dir("target/example")?;
-    cmd!(shell, "cc -g examples/squares.c -o target/example/squares -lOpenCL").run()?;
-    cmd!(shell, "cargo build --locked --package clsan").run()?;
-
-    let _in_examples = shell.push_dir("examples");
-    let run = cmd!(shell, "cargo run --quiet --package clsan -- run -- ../target/example/squares");
-    eprintln!("$ cd examples && {run}");
-    // The example fails with another status, so 1 can only be clsan's verdict.
-    let status = std::process::Command::from(run).status().context("cannot start cargo")?;
-    ensure!(status.code() == Some(1), "clsan did not report the example's bug ({status})");
-    eprintln!("\nThat bug is there on purpose: see `size` in examples/squares.c.");
-    Ok(())
-}
-
-fn test(shell: &Shell) -> Result<()> {
+fn test(shell: &Shell, is_thorough: bool) -> Result<()> {
     let newer_pocl = set_up_tests(shell)?;
     // Some tests run faulty kernels unchecked, which must not happen on somebody's GPU.
     let only_pocl = shell.create_dir("target/test-tools/vendors/")?;
-    shell.copy_file(packages::POCL_ICD, only_pocl.join("pocl.icd"))?;
+    shell.copy_file(system::POCL_ICD, only_pocl.join("pocl.icd"))?;
     cmd!(shell, "cargo test --locked --workspace")
         .env("OCL_ICD_VENDORS", only_pocl)
         .env_remove("OCL_ICD_FILENAMES")
         .run()?;
     match newer_pocl {
         Ok(vendors) => {
-            eprintln!("Running the kernel tests again, on the newer PoCL.");
-            cmd!(shell, "cargo test --locked --package clsan --test kernels")
+            eprintln!("Running kernel tests on the newer PoCL.");
+            let filter = (!is_thorough).then_some("[newer feature]");
+            // With `--package` in place of `--workspace`, Cargo would build it again with other features.
+            cmd!(shell, "cargo test --locked --workspace --test kernels -- {filter...}")
                 .env("OCL_ICD_VENDORS", vendors)
                 .env_remove("OCL_ICD_FILENAMES")
                 .run()?;
@@ -110,7 +105,7 @@ fn test(shell: &Shell) -> Result<()> {
 }
 
 fn corpus(shell: &Shell, filter: Option<String>) -> Result<()> {
-    packages::install(shell, packages::missing_for_corpus(shell))?;
+    system::install(shell, system::missing_for_corpus(shell))?;
     cmd!(shell, "cargo test --locked --package clsan-instrument --test corpus -- {filter...}")
         .env("CLSAN_CORPUS", "all")
         .run()?;
@@ -118,7 +113,7 @@ fn corpus(shell: &Shell, filter: Option<String>) -> Result<()> {
 }
 
 fn check_corpus(shell: &Shell, mutants: u32) -> Result<()> {
-    packages::install(shell, packages::missing_for_corpus(shell))?;
+    system::install(shell, system::missing_for_corpus(shell))?;
     cmd!(shell, "cargo test --locked --release --package clsan-lint --test lint -- --nocapture corpus:: mutations::")
         .env("CLSAN_CORPUS", "all")
         .env("CLSAN_BATCH", mutants.to_string())
@@ -127,7 +122,7 @@ fn check_corpus(shell: &Shell, mutants: u32) -> Result<()> {
 }
 
 fn bench_check(shell: &Shell, every: u32) -> Result<()> {
-    packages::install(shell, packages::missing_for_corpus(shell))?;
+    system::install(shell, system::missing_for_corpus(shell))?;
     let every = every.to_string();
     cmd!(shell, "cargo build --locked --release --package clsan").run()?;
     cmd!(
@@ -140,7 +135,7 @@ fn bench_check(shell: &Shell, every: u32) -> Result<()> {
 
 /// The inner result is the newer PoCL's vendors folder, which the tests can do without.
 fn set_up_tests(shell: &Shell) -> Result<Result<PathBuf>> {
-    packages::install(shell, packages::missing_for_tests(shell))?;
+    system::install(shell, system::missing_for_tests(shell))?;
     test_tools::fetch_cuda_loader(shell)?;
     test_tools::fetch_sarif_schema(shell)?;
     Ok(test_tools::fetch_newer_pocl(shell)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::packages::succeeds;
+use crate::system::succeeds;
 
 /// CUDA's loader knows no layers, so it tests clsan's other way in. It needs no GPU.
 const CUDA_LOADER_WHEEL: &str = "nvidia-cuda-opencl-cu12==12.9.19";

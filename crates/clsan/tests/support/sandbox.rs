@@ -58,6 +58,16 @@ impl Sandbox {
         self.folder.path()
     }
 
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
     pub fn set(&mut self, variable: &'static str, value: impl Into<OsString>) {
         self.environment.push((variable, value.into()));
     }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::packages::{self, succeeds};
+use crate::system::{self, succeeds};
 use hosts::Host;
 use measure::{Comparison, Tool};
 
@@ -80,7 +80,7 @@ pub fn executable(shell: &Shell, given: Option<&Path>) -> Result<PathBuf> {
 }
 
 pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
-    packages::install(shell, packages::missing_for_bench(shell))?;
+    system::install(shell, system::missing_for_bench(shell))?;
     let clsan = executable(shell, arguments.clsan.as_deref())?;
     let bench = Bench { shell, arguments, clsan };
     for &part in <Part as clap::ValueEnum>::value_variants() {

@@ -1,20 +1,12 @@
 //! `clsan build`, on PoCL and on the fault-injecting driver.
 
-mod support;
-
 use std::fs;
 use std::time::{Duration, Instant};
 
-use support::host::Host;
-use support::sandbox::{CLSAN, Run, Sandbox};
+use crate::support::host::Host;
+use crate::support::sandbox::{CLSAN, Run, Sandbox};
 
 const KERNEL: &str = "kernel void fill(global int *out) { out[get_global_id(0)] = 7; }\n";
-
-fn write(sandbox: &Sandbox, name: &str, text: &str) {
-    let path = sandbox.path().join(name);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
-}
 
 #[track_caller]
 fn build(sandbox: &Sandbox, arguments: &[&str], status: i32) -> Run {
@@ -32,7 +24,7 @@ fn assert_holds(text: &str, parts: &[&str]) {
 fn with_fault(fault: &str) -> Sandbox {
     let mut sandbox = Host::new("built").with_driver_fault(fault).sandbox;
     sandbox.set("DRIVER_TRIGGER", "poison");
-    write(&sandbox, "k.cl", &format!("{KERNEL}// poison\n"));
+    sandbox.write("k.cl", format!("{KERNEL}// poison\n"));
     sandbox
 }
 
@@ -46,7 +38,7 @@ fn each_kernel_is_listed_with_its_sizes() {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[1] = tile[out[2]];
     }";
-    write(&sandbox, "k.cl", &format!("{KERNEL}{tiled}"));
+    sandbox.write("k.cl", format!("{KERNEL}{tiled}"));
     let run = build(&sandbox, &["k.cl"], 0);
     let row = |start: &str| run.stdout.lines().find(|line| line.starts_with(start)).unwrap();
     assert_holds(row("1  pthread"), &["  built"]);
@@ -58,7 +50,7 @@ fn each_kernel_is_listed_with_its_sizes() {
 #[test]
 fn the_binary_runs() {
     let host = Host::new("built");
-    write(&host.sandbox, "k.cl", KERNEL);
+    host.sandbox.write("k.cl", KERNEL);
     build(&host.sandbox, &["k.cl", "-o", "k.bin"], 0);
     assert_eq!(host.plain("k.bin"), "7 0\n");
 }
@@ -66,12 +58,12 @@ fn the_binary_runs() {
 #[test]
 fn the_log_is_at_the_users_own_lines() {
     let sandbox = Sandbox::new();
-    write(&sandbox, "my kernels/beside.h", "\nint f(void) { return in_header; }\n");
-    write(&sandbox, "lib/found.h", "#define WRONG in_macro\n");
+    sandbox.write("my kernels/beside.h", "\nint f(void) { return in_header; }\n");
+    sandbox.write("lib/found.h", "#define WRONG in_macro\n");
     let source =
         "#include \"beside.h\"\n#include <found.h>\nint g(void) { return WRONG + VALUE; }\n";
-    write(&sandbox, "my kernels/k.cl", source);
-    write(&sandbox, "k.bin", "old");
+    sandbox.write("my kernels/k.cl", source);
+    sandbox.write("k.bin", "old");
     // The second of these needs lines in front of the source.
     for definition in ["-DVALUE=1", "-DVALUE=1 + 1"] {
         let run = build(&sandbox, &["my kernels/k.cl", "-Ilib", definition, "-o", "k.bin"], 1);
@@ -86,12 +78,8 @@ fn the_log_is_at_the_users_own_lines() {
 #[test]
 fn options_that_opencl_lacks_still_work() {
     let sandbox = Sandbox::new();
-    write(&sandbox, "first.h", "#define NAME named_first\n");
-    write(
-        &sandbox,
-        "k.cl",
-        "#if !defined GONE\nkernel void NAME(void) {}\n#endif\n#warning last\n",
-    );
+    sandbox.write("first.h", "#define NAME named_first\n");
+    sandbox.write("k.cl", "#if !defined GONE\nkernel void NAME(void) {}\n#endif\n#warning last\n");
     let run = build(&sandbox, &["k.cl", "-DGONE", "-UGONE", "-include", "first.h"], 0);
     assert_holds(&run.stdout, &["named_first"]);
     assert_holds(&run.stderr, &["warning[driver]: last", "--> k.cl:4:"]);
@@ -101,7 +89,7 @@ fn options_that_opencl_lacks_still_work() {
 fn all_devices_are_tried_unless_one_is_chosen() {
     let mut sandbox = Sandbox::new();
     sandbox.set("POCL_DEVICES", "basic pthread");
-    write(&sandbox, "k.cl", "#include \"missing.h\"\n");
+    sandbox.write("k.cl", "#include \"missing.h\"\n");
     let all = build(&sandbox, &["k.cl"], 1);
     assert_holds(&all.stdout, &["1  basic", "2  pthread"]);
     assert_holds(&all.stderr, &["'missing.h' file not found", "--> k.cl:1:10"]);
@@ -120,7 +108,7 @@ fn a_crash_is_reported_with_its_last_words() {
     assert_holds(&run.stdout, &["crashed (SIGABRT) while compiling"]);
     assert_holds(&run.stderr, &["assertion failed: \u{fffd}[2Jnot a pointer"]);
     assert!(!sandbox.path().join("k.bin").exists());
-    write(&sandbox, "k.cl", KERNEL);
+    sandbox.write("k.cl", KERNEL);
     assert_holds(&build(&sandbox, &["k.cl"], 0).stdout, &["built"]);
 }
 
@@ -152,8 +140,8 @@ fn a_hang_is_ended_with_all_that_the_compiler_started() {
 #[test]
 fn bad_input_is_named_and_nothing_is_lost() {
     let sandbox = Sandbox::new();
-    write(&sandbox, "k.cl", "#include \"k.h\"\n");
-    write(&sandbox, "k.h", KERNEL);
+    sandbox.write("k.cl", "#include \"k.h\"\n");
+    sandbox.write("k.h", KERNEL);
     for (arguments, cause) in [
         (&["missing.cl"][..], "cannot read missing.cl"),
         (&["."], "cannot read ."),
@@ -168,6 +156,6 @@ fn bad_input_is_named_and_nothing_is_lost() {
     }
     assert_eq!(fs::read_to_string(sandbox.path().join("k.h")).unwrap(), KERNEL);
     assert_holds(&build(&sandbox, &["k.cl", "-cl-nonsense"], 1).stdout, &["INVALID_BUILD_OPTIONS"]);
-    write(&sandbox, "empty.cl", "");
+    sandbox.write("empty.cl", "");
     assert_holds(&build(&sandbox, &["empty.cl"], 0).stdout, &["built"]);
 }

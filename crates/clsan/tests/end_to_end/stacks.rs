@@ -1,16 +1,15 @@
 //! The host's stacks in findings, for programs with more and less debug information.
 
-mod support;
-
 use std::path::Path;
 
-use support::host::Host;
-use support::report::Finding;
-use support::sandbox::{CheckedRun, Sandbox};
+use crate::support::host::Host;
+use crate::support::report::Finding;
+use crate::support::sandbox::{CheckedRun, Sandbox};
 
 /// The number of the line that ends in this comment.
 fn line(file: &str, comment: &str) -> usize {
-    let text = std::fs::read_to_string(support::tests_folder().join("hosts").join(file)).unwrap();
+    let text =
+        std::fs::read_to_string(crate::support::tests_folder().join("hosts").join(file)).unwrap();
     text.lines().position(|line| line.ends_with(&format!(" {comment}"))).unwrap() + 1
 }
 
@@ -65,7 +64,7 @@ fn an_svm_argument_names_its_allocation() {
 
 #[test]
 fn python_programs_show_python_lines() {
-    let script = support::tests_folder().join("hosts/stacks.py");
+    let script = crate::support::tests_folder().join("hosts/stacks.py");
     let checked =
         Sandbox::new().check(&[], Path::new("/usr/bin/python3"), &[script.to_str().unwrap()]);
     let refusal = format!("api-error at=stacks.py:{}", line("stacks.py", "call"));

@@ -2,13 +2,13 @@
 
 use std::fs;
 
+use super::replay;
 use crate::support::sandbox::Sandbox;
 use crate::support::{files_under, tests_folder};
-use crate::{replay, write};
 
 fn with_samples() -> Sandbox {
     let sandbox = Sandbox::with_shared_cache();
-    for file in files_under(&tests_folder().join("replay/sim"), &["sim", "cl", "h"]) {
+    for file in files_under(&tests_folder().join("end_to_end/replay/sim"), &["sim", "cl", "h"]) {
         fs::copy(&file, sandbox.path().join(file.file_name().unwrap())).unwrap();
     }
     sandbox
@@ -26,8 +26,9 @@ fn dumps_are_those_of_oclgrind_however_the_file_was_saved() {
         let expected = sandbox.output_of("oclgrind-kernel", &[flags, &[name]].concat());
         assert!(expected.contains("\nArgument '"), "{expected}");
         assert_eq!(replay(&sandbox, &[name], 0).stdout, expected, "{name}");
-        let text = crate::read(&sandbox, name).replace('\n', " \r\n").replace(' ', "\t");
-        write(&sandbox, "Windows.SIM", format!("\u{feff}{}", text.replace("3\t-D", "3 -D")));
+        let text = sandbox.read(name).replace('\n', " \r\n").replace(' ', "\t");
+        let text = format!("\u{feff}{}", text.replace("3\t-D", "3 -D"));
+        sandbox.write("Windows.SIM", [text.as_bytes(), b"# caf\xe9"].concat());
         assert_eq!(replay(&sandbox, &["Windows.SIM", "--no-checks"], 0).stdout, expected, "{name}");
     }
 }
@@ -38,10 +39,10 @@ fn a_faulty_kernel_is_contained_as_oclgrind_does_and_flags_choose_checks() {
     fs::create_dir(sandbox.path().join("tests")).unwrap();
     let source = "kernel void k(global int *out, global int *in, global int *last) {\n\
                   int i = get_global_id(0); *last = i;\n out[i] = in[i + 1] + 1;\n in[0] = i;\n }";
-    write(&sandbox, "tests/k.cl", source);
+    sandbox.write("tests/k.cl", source);
     let launch = "k 3 1 1 1 1 1\n<size=8 fill=0 dump>\n<size=16 ro> 5 6 7 8\n<size=4 noinit>\n";
-    write(&sandbox, "plain.sim", format!("tests/k.cl {launch}"));
-    write(&sandbox, "tests/k.sim", format!("# ARGS: --data-races --num-threads 1\nk.cl {launch}"));
+    sandbox.write("plain.sim", format!("tests/k.cl {launch}"));
+    sandbox.write("tests/k.sim", format!("# ARGS: --data-races --num-threads 1\nk.cl {launch}"));
     let run = replay(&sandbox, &["tests"], 1);
     run.says("`out-of-bounds` at tests/k.cl:3").says("`access-violation` at tests/k.cl:4");
     run.says("`data-race` at tests/k.cl:2").says("option --num-threads has no meaning here");
@@ -54,7 +55,7 @@ fn what_oclgrind_refuses_is_refused_with_its_line() {
     let sandbox = Sandbox::with_shared_cache();
     let source = "typedef struct { int x; } S;\n\
                   kernel void k(global uchar *a, constant S *s, local int *l, float f) {}";
-    write(&sandbox, "k.cl", source);
+    sandbox.write("k.cl", source);
     let good = [
         "k.cl",
         "k",
@@ -91,13 +92,13 @@ fn what_oclgrind_refuses_is_refused_with_its_line() {
     ] {
         let mut lines = good;
         lines[line - 1] = text;
-        write(&sandbox, "k.sim", lines.join("\n") + "\n");
+        sandbox.write("k.sim", lines.join("\n") + "\n");
         replay(&sandbox, &["k.sim"], 2).says(&format!("k.sim:{line}: ")).says(cause);
         let judge = sandbox.run("oclgrind-kernel", &["k.sim"]);
         assert_ne!(judge.status, 0, "Oclgrind takes {text}");
     }
-    write(&sandbox, "k.sim", "k.cl k 1 1 1 1 1 1 <size=99999999999 fill=0>");
+    sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1 <size=99999999999 fill=0>");
     replay(&sandbox, &["k.sim"], 2).says("past --capture-limit");
-    write(&sandbox, "k.cl", b"BC\xc0\xde");
+    sandbox.write("k.cl", b"BC\xc0\xde");
     replay(&sandbox, &["k.sim"], 2).says("k.cl is LLVM bitcode");
 }

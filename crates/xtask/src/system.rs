@@ -72,6 +72,13 @@ fn missing_for_recipes(shell: &Shell) -> impl Iterator<Item = Need> {
     needs.into_iter().flatten()
 }
 
+pub fn missing_for_packaging(shell: &Shell) -> Vec<Need> {
+    let has_venv = succeeds(cmd!(shell, "python3 -c 'import ensurepip'"));
+    let mut missing = missing_for_example(shell);
+    missing.extend(unless(has_venv, "Python's venv", &["python3-venv"]));
+    missing
+}
+
 pub fn missing_for_corpus(shell: &Shell) -> Vec<Need> {
     let has_darktable = shell.path_exists("/usr/share/darktable/kernels");
     let darktable = unless(has_darktable, "darktable's kernels", &["darktable"]);

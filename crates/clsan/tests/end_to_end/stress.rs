@@ -1,8 +1,6 @@
 //! The layer under load, and at its limits.
 
-mod support;
-
-use support::host::Host;
+use crate::support::host::Host;
 
 #[test]
 fn eight_threads_lose_none_of_100_000_launches() {

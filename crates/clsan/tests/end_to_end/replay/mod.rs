@@ -2,17 +2,14 @@
 
 mod capturing;
 mod sim;
-#[path = "../support/mod.rs"]
-mod support;
 mod trace;
 mod verdicts;
 
-use std::fs;
 use std::path::PathBuf;
 
+use crate::support::host::Host;
+use crate::support::sandbox::{CLSAN, Run, Sandbox};
 use serde_json::Value;
-use support::host::Host;
-use support::sandbox::{CLSAN, Run, Sandbox};
 
 /// A host that has captured a scenario of `hosts/replayed.c` into the folder `captures`.
 fn captured(scenario: &str) -> Host {
@@ -24,7 +21,7 @@ fn captured(scenario: &str) -> Host {
 }
 
 fn captures_in(sandbox: &Sandbox, folder: &str) -> Vec<PathBuf> {
-    support::files_under(&sandbox.path().join(folder), &["clcap"])
+    crate::support::files_under(&sandbox.path().join(folder), &["clcap"])
 }
 
 #[track_caller]
@@ -34,16 +31,8 @@ fn replay(sandbox: &Sandbox, arguments: &[&str], status: i32) -> Run {
     run
 }
 
-fn write(sandbox: &Sandbox, name: &str, text: impl AsRef<[u8]>) {
-    fs::write(sandbox.path().join(name), text).unwrap();
-}
-
-fn read(sandbox: &Sandbox, name: &str) -> String {
-    fs::read_to_string(sandbox.path().join(name)).unwrap()
-}
-
 fn json(sandbox: &Sandbox, name: &str) -> Value {
-    serde_json::from_str(&read(sandbox, name)).unwrap()
+    serde_json::from_str(&sandbox.read(name)).unwrap()
 }
 
 impl Run {

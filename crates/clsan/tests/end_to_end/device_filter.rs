@@ -1,8 +1,6 @@
 //! `--device`, on a machine with PoCL's two CPU devices and another driver's GPU.
 
-mod support;
-
-use support::host::Host;
+use crate::support::host::Host;
 
 fn host() -> Host {
     let mut host = Host::new("choosing").with_second_driver();

@@ -1,8 +1,6 @@
 //! The race and uninit checks, with the host's commands and with drivers that run short.
 
-mod support;
-
-use support::host::Host;
+use crate::support::host::Host;
 
 const BOTH: &[&str] = &["--checks", "default,race,uninit"];
 

@@ -3,13 +3,11 @@
 //! A faulty line there ends in `// SEVERITY KIND: WORDS`. Just one finding must have that line on
 //! its stack and those words in its message, and there must be no other errors or warnings.
 
-mod support;
+use crate::support::host::Host;
+use crate::support::report::Finding;
+use crate::support::sandbox::CheckedRun;
 
-use support::host::Host;
-use support::report::Finding;
-use support::sandbox::CheckedRun;
-
-const SOURCE: &str = include_str!("hosts/calls.c");
+const SOURCE: &str = include_str!("../hosts/calls.c");
 
 /// The number of each marked line of a scenario, and its mark.
 fn marks(scenario: &str) -> Vec<(usize, &'static str)> {

@@ -4,12 +4,10 @@
 //!
 //! `CLSAN_LOCKSTEP_SEEDS` sets how many kernels are made.
 
-mod support;
-
 use std::path::PathBuf;
 
+use crate::support::sandbox::Sandbox;
 use clsan_judge::Random;
-use support::sandbox::Sandbox;
 
 const GROUPS: usize = 24;
 const GROUP: usize = 4;
@@ -216,7 +214,7 @@ impl Trial {
 #[test]
 fn just_the_groups_that_part_are_blamed() {
     let sandbox = Sandbox::with_shared_cache();
-    let host = support::tools::KERNEL_HOST.clone();
+    let host = crate::support::tools::KERNEL_HOST.clone();
     let (mut trial, mut totals) = (Trial { sandbox, host, seed: 0 }, [0, 0]);
     let seeds = std::env::var("CLSAN_LOCKSTEP_SEEDS").map_or(3, |count| count.parse().unwrap());
     for seed in 0..seeds {

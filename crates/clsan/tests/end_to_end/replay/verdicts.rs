@@ -2,9 +2,9 @@
 
 use clsan_report::{Kind, explanations};
 
+use super::{captured, captures_in, json, replay};
 use crate::support::host::Host;
 use crate::support::sandbox::{CLSAN, Run};
-use crate::{captured, captures_in, json, read, replay, write};
 
 /// Captured on a sound driver, which has since been updated.
 fn after_an_update(scenario: &str, fault: &str, trigger: &str) -> Host {
@@ -48,7 +48,7 @@ fn a_zeroed_struct_is_named_and_the_driver_blamed_in_every_format() {
         [&verdicts[0]["blame"], &verdicts[0]["summary"], &verdicts[1]["blame"]],
         ["driver", summary, "nothing"]
     );
-    let junit = read(&sandbox, "r.xml");
+    let junit = sandbox.read("r.xml");
     let junit = roxmltree::Document::parse(&junit).unwrap();
     let cases =
         junit.descendants().filter(|node| node.attribute("classname") == Some("clsan.runs"));
@@ -60,7 +60,7 @@ fn a_zeroed_struct_is_named_and_the_driver_blamed_in_every_format() {
         [&results[0]["ruleId"], &results[1]["ruleId"]],
         ["result-mismatch", "argument-corrupted"]
     );
-    assert!(read(&sandbox, "r.html").contains(summary));
+    assert!(sandbox.read("r.html").contains(summary));
     assert_eq!(sandbox.run(CLSAN, &["report", "r.json"]).says(summary).status, 1);
 }
 
@@ -124,9 +124,9 @@ fn an_edited_source_is_compared_with_the_recording() {
     let (sandbox, capture) = (&host.sandbox, &first_capture(&host));
     let edited = |old: &str, new: &str, status| {
         std::fs::create_dir_all(sandbox.path().join("edits")).unwrap();
-        write(sandbox, "edits/extra.h", "#define EXTRA 1\n");
-        let source = read(sandbox, "structs.cl").replacen(old, new, 1);
-        write(sandbox, "edits/k.cl", "#include \"extra.h\"\n".to_owned() + &source);
+        sandbox.write("edits/extra.h", "#define EXTRA 1\n");
+        let source = sandbox.read("structs.cl").replacen(old, new, 1);
+        sandbox.write("edits/k.cl", "#include \"extra.h\"\n".to_owned() + &source);
         replay(sandbox, &[capture, "--source", "edits/k.cl", "--no-checks"], status)
     };
     edited("Scale scale, int shift) {", "constant Scale *p, int shift) { Scale scale = *p;", 0)
@@ -142,8 +142,7 @@ fn an_edited_source_is_compared_with_the_recording() {
 fn devices_are_compared_with_a_tolerance() {
     let Host { sandbox, .. } = Host::new("replayed").with_oclgrind();
     // Only PoCL has OpenCL 3.0.
-    write(
-        &sandbox,
+    sandbox.write(
         "k.cl",
         "typedef struct { int id; float2 at; } Point;
          kernel void k(global Point *points) {
@@ -151,7 +150,7 @@ fn devices_are_compared_with_a_tolerance() {
              points[i].at.y = i > 0 && __OPENCL_VERSION__ >= 300 ? 1.00001f : 1;
          }",
     );
-    write(&sandbox, "k.sim", "k.cl k 3 1 1 1 1 1 <size=48 int fill=0>");
+    sandbox.write("k.sim", "k.cl k 3 1 1 1 1 1 <size=48 int fill=0>");
     replay(&sandbox, &["k.sim", "--all-devices"], 1)
         .says("device 2 differs from device 1 in 2 of 3 elements; first `points[1].at.y` is 1.00001, not 1.0")
         .says("by at most 1.0e-5 of the largest. That may be rounding")
@@ -164,10 +163,10 @@ fn devices_are_compared_with_a_tolerance() {
 #[test]
 fn a_refused_launch_is_explained() {
     let Host { sandbox, .. } = Host::new("replayed");
-    write(&sandbox, "k.cl", "kernel void k(local int *tile) { tile[0] = 1; }");
-    write(&sandbox, "k.sim", "k.cl k 3 1 1 2 1 1 <size=4>");
+    sandbox.write("k.cl", "kernel void k(local int *tile) { tile[0] = 1; }");
+    sandbox.write("k.sim", "k.cl k 3 1 1 2 1 1 <size=4>");
     let run = replay(&sandbox, &["k.sim"], 1);
     shows_example(run.says("the driver may not be at fault"), Kind::LaunchFailed);
-    write(&sandbox, "k.sim", "k.cl k 1 1 1 1 1 1 <size=1000000000>");
+    sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1 <size=1000000000>");
     replay(&sandbox, &["k.sim"], 1).says("bytes of local memory, and the device has");
 }

@@ -1,11 +1,9 @@
 //! The layer, as applications meet it. Each test runs a scenario from a C program in `hosts/`.
 
-mod support;
-
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
-use support::host::Host;
+use crate::support::host::Host;
 
 /// The usual fault: five work-items fill a buffer of four ints.
 const OVERRUN: &str = "out-of-bounds mode=write offset=16 size=4 object-size=16 count=1";
@@ -517,7 +515,7 @@ mod faulty_driver {
         let host = host("build-aborts");
         let crash = host.check("add_twice");
         crash.reports(&["unchecked kernel=add"]).exits_with(ABORTED).mentions("twin");
-        let saved = support::files_under(&host.sandbox.path().join("cache"), &["cl"]);
+        let saved = crate::support::files_under(&host.sandbox.path().join("cache"), &["cl"]);
         let [saved] = saved.as_slice() else { panic!("expected one saved twin: {saved:?}") };
         assert!(fs::read_to_string(saved).unwrap().contains("__clsan_log"));
         crash.mentions(saved.to_str().unwrap());

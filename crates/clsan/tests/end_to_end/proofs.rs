@@ -1,10 +1,8 @@
 //! Launches that are proved safe, the twins of those that are not, and `--stats`.
 
-mod support;
-
-use support::host::Host;
-use support::report::Stats;
-use support::sandbox::CheckedRun;
+use crate::support::host::Host;
+use crate::support::report::Stats;
+use crate::support::sandbox::CheckedRun;
 
 const OVERRUN: &str = "out-of-bounds mode=write offset=16 size=4 object-size=16 count=1";
 /// What a host prints after that: the buffer's last int, and the one behind it.

@@ -1,16 +1,13 @@
 //! Proofs change nothing that a user sees: on generated kernels, `clsan run` gives the findings and
 //! the results of `clsan run --no-prove`. `CLSAN_SEEDS=100..200` chooses other kernels.
 
-mod support;
-
 use std::collections::BTreeSet;
-use std::fs;
 
+use crate::support::report::Finding;
+use crate::support::sandbox::Sandbox;
+use crate::support::tools;
 use clsan_judge::Random;
 use clsan_soundness::{Buffer, Kernel, MAX_ITEMS, Plan, Style};
-use support::report::Finding;
-use support::sandbox::Sandbox;
-use support::tools;
 
 const LAUNCHES: usize = 3;
 
@@ -24,7 +21,7 @@ fn proofs_change_no_finding_and_no_result() {
     let (mut findings, mut failed) = (0, Vec::new());
     for seed in clsan_soundness::seeds_in("CLSAN_SEEDS").unwrap_or(0..4) {
         let case = case(seed);
-        fs::write(sandbox.path().join("case.cl"), &case).unwrap();
+        sandbox.write("case.cl", &case);
         let [proving, checking] =
             [&[][..], &["--no-prove"]].map(|options| sandbox.check(options, &host, &["case.cl"]));
         let mut problems = Vec::new();

@@ -1,34 +1,26 @@
 //! `--harden`, against kernels that try to get out. Each attack also runs without it, to show that
 //! it works; the guards belong to the test's own host, so that does no harm.
 
-mod support;
-
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
+use crate::support::host::Host;
+use crate::support::sandbox::{CLSAN, CheckedRun, Sandbox};
+use crate::support::tools;
 use serde_json::{Value, json};
-use support::host::Host;
-use support::sandbox::{CLSAN, CheckedRun, Sandbox};
-use support::tools;
 
 /// `CL_INVALID_OPERATION`
 const REFUSED: i32 = -59;
 
 fn host_with_kernels() -> Host {
     let mut host = Host::new("harden");
-    host.sandbox.work_in(&support::tests_folder().join("harden"));
+    host.sandbox.work_in(&crate::support::tests_folder().join("harden"));
     host
 }
 
 fn hardened(host: &Host, scenario: &str) -> CheckedRun {
     host.check_with(&["--harden"], scenario)
-}
-
-fn write(sandbox: &Sandbox, name: &str, text: &str) {
-    let path = sandbox.path().join(name);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
 }
 
 #[track_caller]
@@ -92,7 +84,7 @@ fn only_the_launches_that_cannot_be_checked_are_refused() {
 #[test]
 fn so_are_unknown_binaries_and_command_buffers() {
     let host = Host::new("harden");
-    write(&host.sandbox, "fill.cl", "kernel void fill(global int *out) { *out = 1; }");
+    host.sandbox.write("fill.cl", "kernel void fill(global int *out) { *out = 1; }");
     host.sandbox.output_of(CLSAN, &["build", "fill.cl", "-o", "fill.bin"]);
     assert_eq!(host.plain("unknown_binary"), "0 1\n");
     hardened(&host, "unknown_binary").finds(&["unchecked error"]).prints(&format!("{REFUSED} 0\n"));
@@ -129,9 +121,9 @@ fn no_option_lets_a_launch_past() {
 
 /// Lays out a secret beside the folder of headers, and returns the ways of naming it.
 fn ways_to_a_secret(sandbox: &Sandbox) -> Vec<String> {
-    write(sandbox, "secret.txt", "constant int x = hunter2;\n");
-    write(sandbox, "headers/fine.h", "#define ONE 1\n");
-    write(sandbox, "headers/relay.h", "#include \"../secret.txt\"\n");
+    sandbox.write("secret.txt", "constant int x = hunter2;\n");
+    sandbox.write("headers/fine.h", "#define ONE 1\n");
+    sandbox.write("headers/relay.h", "#include \"../secret.txt\"\n");
     symlink("../secret.txt", sandbox.path().join("headers/link.h")).unwrap();
     let absolute = sandbox.path().join("secret.txt").display().to_string();
     let names = ["secret.txt", &absolute, "../secret.txt", "relay.h", "link.h"];
@@ -145,7 +137,7 @@ const WITH_HEADER: &str = "#include <fine.h>\nkernel void k(global int *out) { *
 fn the_driver_reads_no_header_outside_the_folders() {
     let host = Host::new("harden");
     for source in ways_to_a_secret(&host.sandbox) {
-        write(&host.sandbox, "k.cl", &source);
+        host.sandbox.write("k.cl", &source);
         assert_eq!(host.plain("include"), "-11 leaked\n", "{source}");
         let checked = hardened(&host, "include");
         checked
@@ -153,7 +145,7 @@ fn the_driver_reads_no_header_outside_the_folders() {
             .prints("-11 explained\n")
             .mentions("the build was refused");
     }
-    write(&host.sandbox, "k.cl", WITH_HEADER);
+    host.sandbox.write("k.cl", WITH_HEADER);
     hardened(&host, "include").finds(&[]).prints("0 kept\n");
 }
 
@@ -162,13 +154,13 @@ fn nor_does_clsan_instrument() {
     let sandbox = Sandbox::new();
     let command = ["instrument", "k.cl", "-I", "headers", "--harden"];
     for source in ways_to_a_secret(&sandbox) {
-        write(&sandbox, "k.cl", &source);
+        sandbox.write("k.cl", &source);
         assert!(sandbox.run(CLSAN, &command[..4]).stderr.contains("hunter2"), "{source}");
         let run = sandbox.run(CLSAN, &command);
         assert!(run.status == 1 && run.stderr.contains("cannot find the header"), "{run}");
         assert!(!run.to_string().contains("hunter2"), "{run}");
     }
-    write(&sandbox, "k.cl", WITH_HEADER);
+    sandbox.write("k.cl", WITH_HEADER);
     assert!(sandbox.output_of(CLSAN, &command).contains("void k("));
 }
 
@@ -185,7 +177,7 @@ fn the_example_host_runs_standalone_source() {
         out[i] = tile[i + by];
     }
     kernel void forge(global ulong *out) { *(global int *)(out[0] + 65536) = 1; }";
-    write(&sandbox, "k.cl", source);
+    sandbox.write("k.cl", source);
     sandbox.output_of(CLSAN, &["instrument", "--harden", "k.cl", "-o", "safe.cl"]);
     let launch = |rest: &str| {
         let words: Vec<_> = ["safe.cl", "safe.json"].into_iter().chain(rest.split(' ')).collect();
@@ -204,8 +196,7 @@ fn the_example_host_runs_standalone_source() {
 #[test]
 fn the_manifest_keeps_its_first_version() {
     let sandbox = Sandbox::new();
-    write(
-        &sandbox,
+    sandbox.write(
         "k.cl",
         "kernel void k(constant int *in, image2d_t image, sampler_t how, local int *tile, int n) {\n*tile = n; }",
     );
@@ -233,8 +224,8 @@ fn the_manifest_keeps_its_first_version() {
 #[test]
 fn nothing_is_written_for_bad_input() {
     let sandbox = Sandbox::new();
-    write(&sandbox, "bad.cl", "kernel void k(global int *out) { vendor_builtin(out); }");
-    write(&sandbox, "k.json", "kernel void k(void) {}");
+    sandbox.write("bad.cl", "kernel void k(global int *out) { vendor_builtin(out); }");
+    sandbox.write("k.json", "kernel void k(void) {}");
     for (arguments, status, cause) in [
         ("--harden bad.cl -o out.cl", 1, "--> bad.cl:1:34"),
         ("--harden missing.cl -o out.cl", 2, "cannot read missing.cl"),

@@ -1,35 +1,23 @@
 //! `clsan reduce`, on PoCL and on the fault-injecting driver. Every host that it writes is compiled
 //! and run. The passes have their own tests in `clsan-reduce`, so most of these run only a few.
 
-mod support;
-
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use crate::support::host::Host;
+use crate::support::sandbox::{CLSAN, Run, Sandbox};
 use clsan_judge::packages::PIGLIT;
 use clsan_judge::planted;
-use support::host::Host;
-use support::sandbox::{CLSAN, Run, Sandbox};
 
 const KERNEL: &str =
     "int unused(void) { return 1; }\nkernel void k(global int *out) { out[0] = clz(7); }\n";
 
-fn write(sandbox: &Sandbox, name: &str, text: impl AsRef<[u8]>) {
-    let path = sandbox.path().join(name);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
-}
-
-fn read(sandbox: &Sandbox, name: &str) -> String {
-    fs::read_to_string(sandbox.path().join(name)).unwrap()
-}
-
 fn script(sandbox: &Sandbox, body: &str) {
     // A file that this process has open for writing cannot be run by a child that it forks then.
-    write(sandbox, "draft", format!("#!/bin/sh\n{body}\n"));
+    sandbox.write("draft", format!("#!/bin/sh\n{body}\n"));
     sandbox.output_of("install", &["draft", "test.sh"]);
 }
 
@@ -69,15 +57,15 @@ fn a_real_kernel_that_crashes_the_compiler_becomes_three_lines() {
     let sandbox = with_fault("compiler-crashes", planted::CONSTRUCT);
     let path = (PIGLIT.files)().into_iter().find(|it| it.ends_with("pyrit-wpa-psk.cl")).unwrap();
     let source = planted::plant(&fs::read(path).unwrap(), 50).unwrap();
-    write(&sandbox, "k.cl", &source);
+    sandbox.write("k.cl", &source);
     let run = reduce(&sandbox, "k.cl --crash --log assertion.failed -cl-mad-enable", 0);
     assert_holds(
         &run.stderr,
         &["crashed (SIGABRT) while compiling, and said \"assertion failed\"", "done after"],
     );
-    let result = read(&sandbox, "out/kernel.cl");
+    let result = sandbox.read("out/kernel.cl");
     assert!(result.lines().count() == 3 && result.contains(planted::CONSTRUCT), "{result}");
-    assert_eq!(read(&sandbox, "k.cl").as_bytes(), source);
+    assert_eq!(sandbox.read("k.cl").as_bytes(), source);
     assert_holds(&run_host(&sandbox, ABORTED).stdout, &["Device: ", "while compiling"]);
 }
 
@@ -88,11 +76,11 @@ fn later_stages_and_hangs_are_conditions_too() {
         ("compiler-hangs", "--hang --timeout 2", "hung (stopped after 2 s)"),
     ] {
         let sandbox = with_fault(fault, "clz(7)");
-        write(&sandbox, "k.cl", KERNEL);
+        sandbox.write("k.cl", KERNEL);
         let run = reduce(&sandbox, &format!("k.cl {condition} --passes declarations"), 0);
         assert_holds(&run.stderr, &[fact]);
         assert_eq!(
-            read(&sandbox, "out/kernel.cl"),
+            sandbox.read("out/kernel.cl"),
             "kernel void k(global int *out) {\n    out[0] = clz(7);\n}\n"
         );
         if condition == "--crash" {
@@ -104,8 +92,8 @@ fn later_stages_and_hangs_are_conditions_too() {
 #[test]
 fn a_log_is_matched_on_the_branch_that_the_driver_takes() {
     let sandbox = Sandbox::with_shared_cache();
-    write(&sandbox, "my kernels/own.h", "#ifdef __clang__\nint f(void) { return NAME; }\n#endif\n");
-    write(&sandbox, "my kernels/k.cl", format!("#include \"own.h\"\n{KERNEL}"));
+    sandbox.write("my kernels/own.h", "#ifdef __clang__\nint f(void) { return NAME; }\n#endif\n");
+    sandbox.write("my kernels/k.cl", format!("#include \"own.h\"\n{KERNEL}"));
     let arguments = [
         "reduce",
         "my kernels/k.cl",
@@ -115,7 +103,7 @@ fn a_log_is_matched_on_the_branch_that_the_driver_takes() {
         "--passes=declarations",
     ];
     sandbox.output_of(CLSAN, &arguments);
-    assert_eq!(read(&sandbox, "k-reduced/kernel.cl"), "int f(void) {\n    return missing;\n}\n");
+    assert_eq!(sandbox.read("k-reduced/kernel.cl"), "int f(void) {\n    return missing;\n}\n");
     let mut left: Vec<_> = fs::read_dir(sandbox.path().join("k-reduced"))
         .unwrap()
         .map(|it| it.unwrap().file_name())
@@ -133,11 +121,11 @@ fn a_struct_that_arrives_as_zeros_is_reduced_with_no_undefined_behaviour() {
             if (get_global_id(0) > 0) return;
             out[get_global_id(0)] = scale.factor;
         }";
-    write(&sandbox, "k.cl", source);
-    write(&sandbox, "k.sim", "k.cl k 2 1 1 1 1 1\n<size=4 fill=0>\n<size=8 int> 5 3\n");
+    sandbox.write("k.cl", source);
+    sandbox.write("k.sim", "k.cl k 2 1 1 1 1 1\n<size=4 fill=0>\n<size=8 int> 5 3\n");
     let run = reduce(&sandbox, "k.sim --disagree --opt-disable --passes statements,fields", 0);
     assert_holds(&run.stderr, &["`out[0]` is 0 on ", ", and 3 on ", "with -cl-opt-disable"]);
-    let result = read(&sandbox, "out/kernel.cl");
+    let result = sandbox.read("out/kernel.cl");
     assert!(result.contains("return;") && !result.contains("unused"), "{result}");
     assert_holds(
         &run_host(&sandbox, 1).stdout,
@@ -149,17 +137,14 @@ fn a_struct_that_arrives_as_zeros_is_reduced_with_no_undefined_behaviour() {
 /// The same host, on a driver with no fault.
 fn with_copy(sandbox: &Sandbox) -> Sandbox {
     let sound = Sandbox::new();
-    write(&sound, "out/host.c", read(sandbox, "out/host.c"));
+    sound.write("out/host.c", sandbox.read("out/host.c"));
     sound
 }
 
 fn overflowing(sandbox: &Sandbox) {
-    write(
-        sandbox,
-        "k.cl",
-        "kernel void k(global int *out, int n) { out[get_global_id(0) + 1] = n; }",
-    );
-    write(sandbox, "k.sim", "k.cl k 8 1 1 4 1 1\n<size=32 fill=9>\n<size=4> 5\n");
+    sandbox
+        .write("k.cl", "kernel void k(global int *out, int n) { out[get_global_id(0) + 1] = n; }");
+    sandbox.write("k.sim", "k.cl k 8 1 1 4 1 1\n<size=32 fill=9>\n<size=4> 5\n");
 }
 
 #[test]
@@ -180,8 +165,8 @@ fn a_finding_persists_in_one_work_item() {
 #[test]
 fn a_launch_that_crashes_the_driver_keeps_its_launch() {
     let sandbox = with_fault("launch-crashes", "k");
-    write(&sandbox, "k.cl", KERNEL);
-    write(&sandbox, "k.sim", "k.cl k 1 1 1 1 1 1\n<size=4 fill=0>\n");
+    sandbox.write("k.cl", KERNEL);
+    sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1\n<size=4 fill=0>\n");
     let run = reduce(&sandbox, "k.sim --crash --passes declarations", 0);
     assert_holds(&run.stderr, &["the launch crashed (SIGABRT)", "3 lines"]);
     run_host(&sandbox, ABORTED);
@@ -207,7 +192,7 @@ fn the_host_repeats_every_kind_of_argument_and_of_build() {
         let host = Host::new("replayed");
         let sandbox = &host.sandbox;
         host.check_with(&["--capture", "saved"], scenario);
-        let capture = &support::files_under(&sandbox.path().join("saved"), &["clcap"])[0];
+        let capture = &crate::support::files_under(&sandbox.path().join("saved"), &["clcap"])[0];
         fs::rename(capture, sandbox.path().join("launch")).unwrap();
         script(sandbox, "grep -q '#include' \"$@\" && test -d headers-1 && test -f launch.clcap");
         reduce(sandbox, "launch --script test.sh --passes fields", 0);
@@ -220,12 +205,9 @@ fn awkward_text_and_large_data_reach_the_driver_unchanged() {
     let mut sandbox = Sandbox::with_shared_cache();
     let text = "constant char text[] = \"\\\"*/?\\?/%s é\\\\\"; // ??)\n\
                 kernel void k(global uchar *out, global const int *in) { out[0] = sizeof text; out[1] = in[19999] % 251; }";
-    write(&sandbox, "k.cl", text);
-    write(
-        &sandbox,
-        "k.sim",
-        "k.cl k 1 1 1 1 1 1\n<size=2 fill=0>\n<size=80000 range=0:1:19999 ro>\n",
-    );
+    sandbox.write("k.cl", text);
+    sandbox
+        .write("k.sim", "k.cl k 1 1 1 1 1 1\n<size=2 fill=0>\n<size=80000 range=0:1:19999 ro>\n");
     script(&sandbox, "cmp \"$1\" \"$ORIGINAL\"");
     sandbox.set("ORIGINAL", sandbox.path().join("k.cl"));
     reduce(&sandbox, "k.sim --script test.sh --passes fields", 0);
@@ -235,7 +217,7 @@ fn awkward_text_and_large_data_reach_the_driver_unchanged() {
 #[test]
 fn ctrl_c_keeps_the_best_so_far_and_ends_the_script() {
     let sandbox = Sandbox::new();
-    write(&sandbox, "k.cl", KERNEL);
+    sandbox.write("k.cl", KERNEL);
     let stuck = sandbox.path().join("stuck");
     let wait = format!("echo $$ >{0}.new; mv {0}.new {0}; exec sleep 600", stuck.display());
     script(
@@ -271,7 +253,7 @@ fn ctrl_c_keeps_the_best_so_far_and_ends_the_script() {
     assert_eq!(output.status.code(), Some(128 + libc::SIGINT));
     assert_holds(&String::from_utf8_lossy(&output.stderr), &["stopped after"]);
     assert_eq!(
-        read(&sandbox, "k-reduced/kernel.cl"),
+        sandbox.read("k-reduced/kernel.cl"),
         "kernel void k(global int *out) {\n    out[0] = clz(7);\n}\n"
     );
     assert!(!Path::new("/proc").join(sleeper.unwrap().trim()).exists());
@@ -281,14 +263,14 @@ fn ctrl_c_keeps_the_best_so_far_and_ends_the_script() {
 #[test]
 fn a_slow_candidate_fails_and_the_time_limit_ends_the_search() {
     let sandbox = Sandbox::new();
-    write(&sandbox, "k.cl", KERNEL);
+    sandbox.write("k.cl", KERNEL);
     script(&sandbox, "grep -q 'clz(7)' \"$1\" || exec sleep 600");
     reduce(&sandbox, "k.cl --script test.sh --timeout 1 --passes declarations", 0);
-    assert!(!read(&sandbox, "out/kernel.cl").contains("unused"));
+    assert!(!sandbox.read("out/kernel.cl").contains("unused"));
     fs::remove_dir_all(sandbox.path().join("out")).unwrap();
     let run = reduce(&sandbox, "k.cl --script test.sh --timeout 600 --max-time 1", 0);
     assert_holds(&run.stderr, &["out of time after"]);
-    assert_holds(&read(&sandbox, "out/kernel.cl"), &["clz(7)"]);
+    assert_holds(&sandbox.read("out/kernel.cl"), &["clz(7)"]);
 }
 
 #[test]
@@ -296,9 +278,9 @@ fn bad_input_is_named_and_nothing_is_written() {
     let mut sandbox = Sandbox::with_shared_cache();
     sandbox.set("POCL_DEVICES", "basic");
     overflowing(&sandbox);
-    write(&sandbox, "empty.cl", "");
-    write(&sandbox, "cut.clcap", b"PK\x03\x04");
-    write(&sandbox, "plain.sh", "true\n");
+    sandbox.write("empty.cl", "");
+    sandbox.write("cut.clcap", b"PK\x03\x04");
+    sandbox.write("plain.sh", "true\n");
     fs::set_permissions(sandbox.path().join("plain.sh"), fs::Permissions::from_mode(0o644))
         .unwrap();
     script(&sandbox, "echo no luck; exit 3");
@@ -322,7 +304,7 @@ fn bad_input_is_named_and_nothing_is_written() {
         assert_holds(&reduce(&sandbox, arguments, 2).stderr, &[message]);
         assert!(!sandbox.path().join("out").exists(), "{arguments}");
     }
-    write(&sandbox, "out/kernel.cl", KERNEL);
+    sandbox.write("out/kernel.cl", KERNEL);
     assert_holds(&reduce(&sandbox, "out/kernel.cl --crash", 2).stderr, &["out is not empty"]);
-    assert_eq!(read(&sandbox, "out/kernel.cl"), KERNEL);
+    assert_eq!(sandbox.read("out/kernel.cl"), KERNEL);
 }

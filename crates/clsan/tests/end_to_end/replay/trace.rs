@@ -1,7 +1,7 @@
 //! `clsan replay --trace`.
 
+use super::{captured, replay};
 use crate::support::sandbox::Sandbox;
-use crate::{captured, replay, write};
 
 /// The rows of a trace, without their files and source text.
 fn trace(sandbox: &Sandbox, arguments: &[&str], status: i32) -> Vec<String> {
@@ -16,8 +16,8 @@ fn trace(sandbox: &Sandbox, arguments: &[&str], status: i32) -> Vec<String> {
 
 fn with_kernel(source: &str, launch: &str) -> Sandbox {
     let sandbox = Sandbox::with_shared_cache();
-    write(&sandbox, "k.cl", source);
-    write(&sandbox, "k.sim", format!("k.cl k {launch}"));
+    sandbox.write("k.cl", source);
+    sandbox.write("k.sim", format!("k.cl k {launch}"));
     sandbox
 }
 

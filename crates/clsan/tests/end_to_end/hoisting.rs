@@ -4,11 +4,9 @@
 //!
 //! `CLSAN_HOISTING_SEEDS` sets how many kernels are made.
 
-mod support;
-
+use crate::support::report::Finding;
+use crate::support::sandbox::Sandbox;
 use clsan_judge::Random;
-use support::report::Finding;
-use support::sandbox::Sandbox;
 
 const LOOPS: usize = 24;
 
@@ -92,7 +90,8 @@ fn kernel(seed: u64) -> String {
 #[test]
 fn a_fast_version_changes_neither_results_nor_reports() {
     let sandbox = Sandbox::with_shared_cache();
-    let (host, case) = (support::tools::KERNEL_HOST.clone(), sandbox.path().join("loops.cl"));
+    let (host, case) =
+        (crate::support::tools::KERNEL_HOST.clone(), sandbox.path().join("loops.cl"));
     let seeds = std::env::var("CLSAN_HOISTING_SEEDS").map_or(1, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let source = kernel(seed);

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use clsan_capture::{Capture, DEFAULT_LIMIT, Header, Packing};
 
+use super::{captured, captures_in, replay};
 use crate::support::host::Host;
 use crate::support::sandbox::{CLSAN, Sandbox};
-use crate::{captured, captures_in, replay, write};
 
 const MATCHES: &str = "the results match the recording";
 
@@ -146,7 +146,7 @@ fn bad_files_and_paths_are_refused_and_nothing_is_written() {
     let sandbox = &host.sandbox;
     let good = &captures_in(sandbox, "captures")[0];
     let (bytes, name) = (fs::read(good).unwrap(), good.to_str().unwrap());
-    write(sandbox, "cut.clcap", &bytes[..bytes.len() / 2]);
+    sandbox.write("cut.clcap", &bytes[..bytes.len() / 2]);
     fs::create_dir(sandbox.path().join("empty")).unwrap();
     for (arguments, cause) in [
         (&["cut.clcap"][..], "cannot read cut.clcap: it is truncated or corrupt"),

@@ -1,13 +1,13 @@
 //! The executable finds its layer through a layout that Cargo does not promise, and that differs
 //! between a checkout and an installation from git. This test holds the latter.
 
-mod example;
-
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
+
+use crate::example;
 
 fn stdout_of(command: &mut Command) -> Vec<u8> {
     let output = command.output().unwrap();
@@ -53,6 +53,8 @@ fn an_installed_clsan_is_one_file_that_finds_the_example_bug() {
     commit_working_tree_to(&repository);
     stdout_of(
         Command::new(env!("CARGO"))
+            // This build runs only once.
+            .envs([("CARGO_PROFILE_DEV_OPT_LEVEL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "0")])
             .args(["install", "--locked", "--debug", "--git"])
             .arg(format!("file://{}", repository.display()))
             .args(["clsan", "--root"])

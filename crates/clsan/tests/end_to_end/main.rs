@@ -1,0 +1,24 @@
+//! clsan on real programs and PoCL. The suites are one executable, so that they share the cores.
+
+#[path = "../example/mod.rs"]
+mod example;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod build;
+mod calls;
+mod device_filter;
+mod docs;
+mod generated;
+mod harden;
+mod hoisting;
+mod hosts;
+mod install;
+mod lockstep;
+mod planted;
+mod proofs;
+mod reduce;
+mod replay;
+mod shadows;
+mod stacks;
+mod stress;
