@@ -108,7 +108,7 @@ pub fn each_access(program: &Program, expr: ExprId, mut visit: impl FnMut(Access
     match effect {
         Effect::VectorLoad(_) => through(last, Mode::Read, Manner::Plain),
         Effect::VectorStore(_) | Effect::SecondResult => through(last, Mode::Write, Manner::Plain),
-        Effect::Touches(touches) => touches.iter().for_each(|touch| {
+        Effect::Touches(touches) => touches.list().iter().for_each(|touch| {
             let is_atomic = touch.argument == Some(0) && is_atomic_call(name);
             let manner = if is_atomic { Manner::Atomic } else { Manner::Plain };
             through(touch.argument.unwrap_or(last), touch.mode, manner);

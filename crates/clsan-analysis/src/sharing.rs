@@ -146,9 +146,9 @@ fn acquires(program: &Program, reach: &Reach) -> FxHashSet<ExprId> {
     let acquires = |&(_, (name, effect, arguments)): &(ExprId, (&str, Effect, &[ExprId]))| {
         let Effect::Touches(touches) = effect else { return false };
         let has_order = ["fetch_", "load", "exchange", "flag_"].iter().any(|op| name.contains(op));
-        let is_ordered =
-            has_order && arguments.iter().filter(|order| is_relaxed(order)).count() < touches.len();
-        is_atomic_call(name) && touches[0].mode.reads() && (has_fence || is_ordered)
+        let is_ordered = has_order
+            && arguments.iter().filter(|order| is_relaxed(order)).count() < touches.list().len();
+        is_atomic_call(name) && touches.list()[0].mode.reads() && (has_fence || is_ordered)
     };
     calls.into_iter().filter(acquires).map(|(expr, _)| expr).collect()
 }

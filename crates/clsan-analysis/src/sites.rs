@@ -1,6 +1,6 @@
 //! The places that need a check unless a launch is proved safe there.
 
-use clsan_lang::builtins::{Effect, Extent, SamplerBits, Touch};
+use clsan_lang::builtins::{Effect, SamplerBits};
 use clsan_lang::{
     Callee, ExprId, ExprKind, Kind, Program, StmtId, StmtKind, TokenRange, VariableId,
 };
@@ -110,7 +110,7 @@ pub fn may_fault(program: &Program, effect: Effect, arguments: &[ExprId]) -> boo
         (Effect::WaitEvents, &[count, list]) => !program
             .constant(count)
             .is_some_and(|count| places::points_inside(program, list, count)),
-        (Effect::Touches([Touch { argument: Some(0), extent: Extent::Elements(1), .. }]), _) => {
+        (Effect::Touches(touches), _) if touches.of_first_alone().is_some() => {
             !places::points_inside(program, arguments[0], 1)
         }
         // Every addressing mode but `CLK_ADDRESS_NONE` defines what lies outside.

@@ -65,14 +65,15 @@ fn compare(op: BinaryOp, order: std::cmp::Ordering) -> bool {
 
 impl Program {
     /// The value of an integer expression that is constant and has no side effects.
+    #[inline]
     pub fn constant(&self, expr: ExprId) -> Option<i128> {
-        Some(from_bits(self[expr].folded?, self.integer_type(expr)?))
+        Some(from_bits(u64::from_ne_bytes(self[expr].folded?), self.integer_type(expr)?))
     }
 
     fn float_constant(&self, expr: ExprId) -> Option<f64> {
         match self.integer_type(expr) {
             Some(_) => Some(self.constant(expr)? as f64),
-            None => self[expr].folded.map(f64::from_bits),
+            None => self[expr].folded.map(f64::from_ne_bytes),
         }
     }
 

@@ -27,8 +27,8 @@ impl Types {
     }
 
     pub fn align_of(&self, ty: Type) -> u64 {
-        if let Some(log2) = ty.align_log2 {
-            return 1 << log2;
+        if let Some(bits) = ty.align_bits {
+            return 1 << (bits.get() - 1);
         }
         match self.kind(ty) {
             Kind::Array(element, _) => self.align_of(element),

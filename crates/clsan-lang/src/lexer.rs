@@ -43,6 +43,17 @@ const LONG_PUNCTUATORS: [(&str, Option<&str>); 29] = [
     ("%:", Some("#")),
 ];
 
+const STARTS_PUNCTUATOR: [bool; 256] = set_of(b"[](){}.&*+-~!/%<>^|?:;=,#");
+const ENDS_PUNCTUATOR: [bool; 256] = set_of(b".<>=+-&|#:%");
+
+const fn set_of(mut members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [first, rest @ ..] = members {
+        (set[*first as usize], members) = (true, rest);
+    }
+    set
+}
+
 /// Lexes a file whose first byte has the offset `base`.
 pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> {
     let (text, shifts) = join_lines(bytes);
@@ -56,7 +67,7 @@ pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> 
     };
     // Most tokens are one byte long, and need no hashing.
     let mut of_one_byte = [None; 256];
-    let mut tokens = Vec::new();
+    let mut tokens = Vec::with_capacity(text.len() / 3);
     let mut at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     let (mut starts_line, mut after_space) = (true, false);
     while at < text.len() {
@@ -153,8 +164,8 @@ fn scan(rest: &[u8]) -> (TokenKind, usize, Option<&'static str>) {
                 |&at: &usize| is_word_byte(rest[at]) && !matches!(rest[at..], [0xc2, 0xa0, ..]);
             (TokenKind::Identifier, (0..rest.len()).take_while(in_word).count())
         }
-        [first, ..] if b"[](){}.&*+-~!/%<>^|?:;=,#".contains(first) => {
-            let may_go_on = rest.get(1).is_some_and(|next| b".<>=+-&|#:%".contains(next));
+        [first, ..] if STARTS_PUNCTUATOR[usize::from(*first)] => {
+            let may_go_on = rest.get(1).is_some_and(|&next| ENDS_PUNCTUATOR[usize::from(next)]);
             let candidates = if may_go_on { &LONG_PUNCTUATORS[..] } else { &[] };
             let long = candidates.iter().find(|(text, _)| rest.starts_with(text.as_bytes()));
             let (length, meaning) =

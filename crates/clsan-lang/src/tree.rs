@@ -109,8 +109,11 @@ pub struct Expr {
     pub is_lvalue: bool,
     pub(crate) height: u32,
     /// The bits of its value, if that is constant: an integer's, or those of an `f64`.
-    pub(crate) folded: Option<u64>,
+    pub(crate) folded: Option<[u8; 8]>,
 }
+
+// Large programs have millions, and every pass waits for memory: one cache line each.
+const _: () = assert!(size_of::<Expr>() <= 64);
 
 #[derive(Debug)]
 pub enum ExprKind {

@@ -1,5 +1,7 @@
 //! Types. A [`Type`] is an interned [`Kind`] with its qualifiers, and is cheap to copy.
 
+use std::num::NonZeroU8;
+
 use la_arena::{Arena, Idx};
 use rustc_hash::FxHashMap;
 
@@ -199,8 +201,8 @@ pub struct Type {
     pub space: Space,
     pub is_const: bool,
     pub is_volatile: bool,
-    /// The logarithm of an alignment that a typedef gave in place of the natural one.
-    pub(crate) align_log2: Option<u8>,
+    /// The bit length of an alignment that a typedef gave in place of the natural one.
+    pub(crate) align_bits: Option<NonZeroU8>,
 }
 
 impl Type {
@@ -213,7 +215,7 @@ impl Type {
             space: Space::Unqualified,
             is_const: false,
             is_volatile: false,
-            align_log2: None,
+            align_bits: None,
         }
     }
 
@@ -316,7 +318,7 @@ impl Types {
     }
 
     pub(crate) fn array_of(&mut self, element: Type, length: Length) -> Type {
-        let bare = Type { align_log2: element.align_log2, ..element.unqualified() };
+        let bare = Type { align_bits: element.align_bits, ..element.unqualified() };
         self.get(Kind::Array(bare, length)).inside(element)
     }
 

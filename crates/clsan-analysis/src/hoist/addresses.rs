@@ -1,6 +1,6 @@
 //! The bytes that an access reaches in a loop, counted from something that the loop leaves alone.
 
-use clsan_lang::builtins::{Effect, Extent, Mode, Touch};
+use clsan_lang::builtins::{Effect, Mode};
 use clsan_lang::{BinaryOp, Callee, ExprId, ExprKind, Kind, Type, VariableId};
 
 use super::planner::Planner;
@@ -91,12 +91,11 @@ impl Planner<'_> {
                     if is_load { Mode::Read } else { Mode::Write },
                 )
             }
-            (
-                Effect::Touches(
-                    &[Touch { argument: Some(0), extent: Extent::Elements(1), mode, .. }],
-                ),
-                &[pointer, ..],
-            ) => (self.pointer(pointer)?, pointer, element(pointer)?, element(pointer)?, mode),
+            (Effect::Touches(touches), &[pointer, ..])
+                if let Some(mode) = touches.of_first_alone() =>
+            {
+                (self.pointer(pointer)?, pointer, element(pointer)?, element(pointer)?, mode)
+            }
             _ => return None,
         };
         self.finish(address, size, alignment, mode, origins.of_pointer(pointer).alignment)

@@ -64,7 +64,7 @@ impl Emitter<'_> {
             Effect::VectorLoad(access) => self.vector_access(call, access, Mode::Read),
             Effect::VectorStore(access) => self.vector_access(call, access, Mode::Write),
             Effect::SecondResult => self.second_result(call),
-            Effect::Touches(touches) => self.touching_call(call, touches),
+            Effect::Touches(touches) => self.touching_call(call, touches.list()),
             Effect::WaitEvents => self.wait_for_events(call),
             Effect::SubGroupBlock(mode, lanes) => self.sub_group_block(call, mode, lanes),
             Effect::AsyncCopy(shape) => self.async_copy(call, shape),

@@ -65,7 +65,7 @@ pub(super) fn fault(
             atomic_target(name, pointee(0)).is_some_and(|scalar| {
                 let has_own_overload = !scalar.is_float() && matches!(scalar.size(), 4 | 8);
                 (has_own_overload || scalar.size() >= widest.max(4))
-                    && (touches.len() == 1 || pointee(1) == Some(Kind::Scalar(scalar)))
+                    && (touches.list().len() == 1 || pointee(1) == Some(Kind::Scalar(scalar)))
             })
         }
         Effect::AsyncCopy(_) if arguments.len() <= 5 => {

@@ -1,39 +1,13 @@
 //! The builtin functions of OpenCL C 3.0, the Khronos extensions and the commonest vendor ones.
 
-use super::{Builtin, CopyShape, Effect, Extent, Mode, Returns, Touch, VectorAccess, type_names};
+use super::{Builtin, CopyShape, Effect, Handle, Mode, Returns, Touches, VectorAccess, type_names};
 use crate::Scalar::{self, Bool, Float, Half, Int, UChar, UInt, ULong, UShort};
 use crate::Space;
-
-const fn touch(argument: usize, mode: Mode, extent: Extent) -> Touch {
-    Touch { argument: Some(argument), mode, extent, is_optional: false }
-}
-
-const fn optional(argument: usize, mode: Mode, extent: Extent) -> Touch {
-    Touch { is_optional: true, ..touch(argument, mode, extent) }
-}
-
-const fn ranges(dimensions: u64) -> [Touch; 3] {
-    let extent = Extent::Elements(dimensions);
-    [touch(0, Mode::Read, extent), touch(1, Mode::Read, extent), touch(2, Mode::Read, extent)]
-}
-
-const ONE: Extent = Extent::Elements(1);
-const LOADS: &[Touch] = &[touch(0, Mode::Read, ONE)];
-const STORES: &[Touch] = &[touch(0, Mode::Write, ONE)];
-const UPDATES: &[Touch] = &[touch(0, Mode::ReadWrite, ONE)];
-const EXCHANGES: &[Touch] = &[touch(0, Mode::ReadWrite, ONE), touch(1, Mode::ReadWrite, ONE)];
-const FILLS_PACKET: &[Touch] = &[Touch { argument: None, ..STORES[0] }];
-const SENDS_PACKET: &[Touch] = &[Touch { argument: None, ..LOADS[0] }];
-const MARKS: &[Touch] =
-    &[optional(2, Mode::Read, Extent::CountedBy(1)), optional(3, Mode::Write, ONE)];
-const PROFILES: &[Touch] = &[touch(2, Mode::Write, Extent::Bytes(16))];
-const RANGES_2D: &[Touch] = &ranges(2);
-const RANGES_3D: &[Touch] = &ranges(3);
 
 const BOOL: Returns = Returns::Fixed(Bool, 1);
 const INT: Returns = Returns::Fixed(Int, 1);
 const UINT: Returns = Returns::Fixed(UInt, 1);
-const EVENT: Returns = Returns::Opaque("event_t");
+const EVENT: Returns = Returns::Opaque(Handle::Event);
 
 fn entry(returns: Returns, least: u8, most: u8, effect: Effect) -> Option<Builtin> {
     Some(Builtin { returns, arity: (least, most), effect })
@@ -187,23 +161,23 @@ fn atomic(name: &str) -> Option<Builtin> {
     let operation = name.strip_prefix("atomic_").or(name.strip_prefix("atom_"))?;
     let value = Returns::Pointee(1);
     let (returns, operands, touches) = match operation.strip_suffix("_explicit").unwrap_or(operation) {
-        "inc" | "dec" => (value, 0, UPDATES),
+        "inc" | "dec" => (value, 0, Touches::Updates),
         "add" | "sub" | "xchg" | "min" | "max" | "and" | "or" | "xor" | "exchange" | "fetch_add"
         | "fetch_sub" | "fetch_or" | "fetch_xor" | "fetch_and" | "fetch_min" | "fetch_max" => {
-            (value, 1, UPDATES)
+            (value, 1, Touches::Updates)
         }
-        "cmpxchg" => (value, 2, UPDATES),
-        "load" => (value, 0, LOADS),
-        "init" | "store" => (Returns::Void, 1, STORES),
-        "compare_exchange_strong" | "compare_exchange_weak" => (BOOL, 2, EXCHANGES),
-        "flag_test_and_set" => (BOOL, 0, UPDATES),
-        "flag_clear" => (Returns::Void, 0, STORES),
+        "cmpxchg" => (value, 2, Touches::Updates),
+        "load" => (value, 0, Touches::Loads),
+        "init" | "store" => (Returns::Void, 1, Touches::Stores),
+        "compare_exchange_strong" | "compare_exchange_weak" => (BOOL, 2, Touches::Exchanges),
+        "flag_test_and_set" => (BOOL, 0, Touches::Updates),
+        "flag_clear" => (Returns::Void, 0, Touches::Stores),
         "work_item_fence" => return entry(Returns::Void, 3, 3, Effect::Impure),
         _ => return None,
     };
     // An explicit form adds an order for each pointer, and perhaps a scope.
     let is_explicit = u8::from(operation.ends_with("_explicit"));
-    let least = 1 + operands + is_explicit * touches.len() as u8;
+    let least = 1 + operands + is_explicit * touches.list().len() as u8;
     entry(returns, least, least + is_explicit, Effect::Touches(touches))
 }
 
@@ -251,7 +225,7 @@ fn sub_group_block(name: &str) -> Option<Builtin> {
 fn reservation(name: &str, effect: Effect) -> Option<Builtin> {
     match name {
         "reserve_read_pipe" | "reserve_write_pipe" => {
-            entry(Returns::Opaque("reserve_id_t"), 2, 2, effect)
+            entry(Returns::Opaque(Handle::ReserveId), 2, 2, effect)
         }
         "commit_read_pipe" | "commit_write_pipe" => entry(Returns::Void, 2, 2, effect),
         _ => None,
@@ -328,7 +302,7 @@ fn other(name: &str) -> Option<Builtin> {
     let impure = |returns, least, most| entry(returns, least, most, Effect::Impure);
     let copy = |shape, arity| entry(EVENT, arity, arity, Effect::AsyncCopy(shape));
     let cast = |space| entry(Returns::PointerInto(space), 1, 1, Effect::SpaceCast);
-    let range = Returns::Opaque("ndrange_t");
+    let range = Returns::Opaque(Handle::NdRange);
     match name {
         "barrier" => entry(Returns::Void, 1, 1, Effect::Collective),
         "mem_fence" | "read_mem_fence" | "write_mem_fence" => impure(Returns::Void, 1, 1),
@@ -344,23 +318,23 @@ fn other(name: &str) -> Option<Builtin> {
         "to_local" => cast(Space::Local),
         "to_private" => cast(Space::Private),
         "get_fence" => pure(UINT, 1),
-        "read_pipe" => entry(INT, 2, 4, Effect::Touches(FILLS_PACKET)),
-        "write_pipe" => entry(INT, 2, 4, Effect::Touches(SENDS_PACKET)),
+        "read_pipe" => entry(INT, 2, 4, Effect::Touches(Touches::FillsPacket)),
+        "write_pipe" => entry(INT, 2, 4, Effect::Touches(Touches::SendsPacket)),
         "is_valid_reserve_id" | "is_valid_event" => impure(BOOL, 1, 1),
         "get_pipe_num_packets" | "get_pipe_max_packets" => impure(UINT, 1, 1),
         "enqueue_kernel" => impure(INT, 4, u8::MAX),
-        "enqueue_marker" => entry(INT, 4, 4, Effect::Touches(MARKS)),
+        "enqueue_marker" => entry(INT, 4, 4, Effect::Touches(Touches::Marks)),
         "get_kernel_work_group_size" | "get_kernel_preferred_work_group_size_multiple"
         | "get_kernel_sub_group_count_for_ndrange" | "get_kernel_max_sub_group_size_for_ndrange" => {
             impure(UINT, 1, 2)
         }
-        "get_default_queue" => pure(Returns::Opaque("queue_t"), 0),
-        "create_user_event" => impure(Returns::Opaque("clk_event_t"), 0, 0),
+        "get_default_queue" => pure(Returns::Opaque(Handle::Queue), 0),
+        "create_user_event" => impure(Returns::Opaque(Handle::DeviceEvent), 0, 0),
         "retain_event" | "release_event" | "set_user_event_status" => impure(Returns::Void, 1, 2),
-        "capture_event_profiling_info" => entry(Returns::Void, 3, 3, Effect::Touches(PROFILES)),
+        "capture_event_profiling_info" => entry(Returns::Void, 3, 3, Effect::Touches(Touches::Profiles)),
         "ndrange_1D" => entry(range, 1, 3, Effect::Pure),
-        "ndrange_2D" => entry(range, 1, 3, Effect::Touches(RANGES_2D)),
-        "ndrange_3D" => entry(range, 1, 3, Effect::Touches(RANGES_3D)),
+        "ndrange_2D" => entry(range, 1, 3, Effect::Touches(Touches::Ranges2D)),
+        "ndrange_3D" => entry(range, 1, 3, Effect::Touches(Touches::Ranges3D)),
         "ATOMIC_VAR_INIT" => pure(Returns::First, 1),
         "__builtin_assume" | "__builtin_unreachable" | "__builtin_trap" => impure(Returns::Void, 0, 1),
         "__builtin_assume_aligned" => entry(Returns::First, 2, 3, Effect::SpaceCast),

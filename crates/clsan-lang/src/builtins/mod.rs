@@ -2,15 +2,18 @@
 
 mod constants;
 mod functions;
+mod touches;
 mod type_names;
 
 pub(crate) use constants::{Constant, constant, constant_macro};
 pub use constants::{SamplerBits, probed_macros};
 pub use functions::function;
+pub use touches::{Extent, Touch, Touches};
 pub use type_names::{numeric, type_named};
 
 use crate::{Scalar, Space};
 
+/// Every call holds one, so it has no pointers, which would widen all expressions.
 #[derive(Clone, Copy, Debug)]
 pub struct Builtin {
     pub(crate) returns: Returns,
@@ -26,7 +29,7 @@ pub(crate) enum Returns {
     Fixed(Scalar, u8),
     Size,
     SignedSize,
-    Opaque(&'static str),
+    Opaque(Handle),
     /// The type of the first vector argument, or else the widest scalar.
     Common,
     /// The same, but an integer argument converts to `float`.
@@ -57,6 +60,27 @@ pub(crate) enum Returns {
     Texel(Scalar),
     ImageSize,
     PointerInto(Space),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Handle {
+    Event,
+    ReserveId,
+    NdRange,
+    Queue,
+    DeviceEvent,
+}
+
+impl Handle {
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Event => "event_t",
+            Self::ReserveId => "reserve_id_t",
+            Self::NdRange => "ndrange_t",
+            Self::Queue => "queue_t",
+            Self::DeviceEvent => "clk_event_t",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -92,7 +116,7 @@ pub enum Effect {
     VectorStore(VectorAccess),
     /// Stores a second result through its last argument.
     SecondResult,
-    Touches(&'static [Touch]),
+    Touches(Touches),
     AsyncCopy(CopyShape),
     WaitEvents,
     ReadImage,
@@ -116,23 +140,4 @@ pub enum CopyShape {
     Strided,
     Lines,
     Planes,
-}
-
-/// An access through one pointer argument.
-#[derive(Clone, Copy, Debug)]
-pub struct Touch {
-    /// `None` for the last.
-    pub argument: Option<usize>,
-    pub mode: Mode,
-    pub extent: Extent,
-    /// NULL means that there is nothing to touch.
-    pub is_optional: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Extent {
-    Elements(u64),
-    /// As many elements as this argument says.
-    CountedBy(usize),
-    Bytes(u64),
 }

@@ -1,5 +1,7 @@
 //! Declarations of variables, typedefs and functions, and their linkage.
 
+use std::num::NonZeroU8;
+
 use super::Parser;
 use super::declarator::{Declarator, Parameters};
 use super::scope::Entity;
@@ -69,7 +71,7 @@ impl Parser<'_> {
     fn typedef(&mut self, token: u32, declarator: &Declarator) {
         let (name, mut ty) = (self.symbol_at(token), declarator.ty);
         if let Some(bytes) = declarator.attributes.packing.aligned {
-            ty.align_log2 = Some(bytes.ilog2() as u8);
+            ty.align_bits = NonZeroU8::new(bytes.ilog2() as u8 + 1);
         }
         if let Kind::Record(id) = self.types().kind(ty) {
             self.types().records[id].typedef_name.get_or_insert(name);

@@ -15,6 +15,7 @@ mod scope;
 mod specifiers;
 mod statement;
 
+use la_arena::Arena;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::scope::Entity;
@@ -47,7 +48,8 @@ pub fn parse_all(tokens: Tokens, pointer_size: u64) -> Program {
         tokens: Tokens::default(),
         types: Types::new(pointer_size),
         units: tokens.units.iter().map(|&(tokens, dialect)| Unit { tokens, dialect }).collect(),
-        exprs: Default::default(),
+        // Growing would copy them, and room that stays unused is never touched.
+        exprs: Arena::with_capacity(tokens.list.len() * 5 / 4),
         stmts: Default::default(),
         variables: Default::default(),
         functions: Default::default(),

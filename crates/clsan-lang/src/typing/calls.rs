@@ -188,7 +188,9 @@ impl Typer<'_> {
         };
         let shape = match returns {
             Returns::Void => return Some(Type::VOID),
-            Returns::Opaque(name) => return Some(self.program.types.get(Kind::Opaque(name))),
+            Returns::Opaque(handle) => {
+                return Some(self.program.types.get(Kind::Opaque(handle.type_name())));
+            }
             Returns::First => return Some(self.ty(first?).unqualified()),
             Returns::Last => return Some(self.ty(last?).unqualified()),
             Returns::PointerInto(space) => {

@@ -80,7 +80,7 @@ impl Typer<'_> {
         });
         let id =
             self.program.exprs.alloc(Expr { kind, ty, tokens, is_lvalue, height, folded: None });
-        self.program.exprs[id].folded = self.program.fold(id);
+        self.program.exprs[id].folded = self.program.fold(id).map(u64::to_ne_bytes);
         id
     }
 

@@ -107,7 +107,10 @@ impl Signature {
                 match builtin.effect {
                     Effect::VectorStore(_) => arguments.last().copied(),
                     Effect::WriteImage | Effect::AsyncCopy(_) => arguments.first().copied(),
-                    Effect::Touches([first, ..]) if first.mode.writes() => {
+                    Effect::Touches(touches)
+                        if let [first, ..] = touches.list()
+                            && first.mode.writes() =>
+                    {
                         arguments.get(first.argument?).copied()
                     }
                     _ => None,

@@ -143,7 +143,7 @@ impl Machine<'_, '_> {
                 touch(1, Some(0), values[2].integer(), Mode::Read);
             }
             Effect::Touches(touches) => {
-                for touched in touches.iter().filter(|touched| !touched.is_optional) {
+                for touched in touches.list().iter().filter(|touched| !touched.is_optional) {
                     if let Extent::Elements(count) = touched.extent {
                         let mode = if touched.mode.writes() { Mode::Write } else { Mode::Read };
                         touch(touched.argument.unwrap_or(last), Some(0), Some(count.into()), mode);

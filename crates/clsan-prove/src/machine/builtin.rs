@@ -49,7 +49,9 @@ impl Machine<'_> {
             Effect::VectorLoad(access) => return self.vector_load(call, access),
             Effect::VectorStore(access) => self.vector_store(call, access),
             Effect::SecondResult => self.touch_elements(call, last, Mode::Write, Some(1.into())),
-            Effect::Touches(touches) => touches.iter().for_each(|&touch| self.touch(call, touch)),
+            Effect::Touches(touches) => {
+                touches.list().iter().for_each(|&touch| self.touch(call, touch))
+            }
             Effect::WaitEvents => self.touch_elements(call, 1, Mode::Read, None),
             Effect::AsyncCopy(shape) => self.async_copy(call, shape),
             Effect::ReadImage | Effect::WriteImage => self.image_access(call, effect),
