@@ -118,7 +118,7 @@ pub(crate) fn coverage(report: &Report) -> String {
     let launches = report.launches;
     let skipped = match launches.skipped {
         0 => String::new(),
-        skipped => format!(" ({skipped} left out by filters)"),
+        skipped => format!(" ({skipped} left out by options)"),
     };
     format!(
         "{}: {} proved safe, {} checked at run time, {} unchecked{skipped}",

@@ -46,7 +46,7 @@ fn filtered_launches_are_named_but_no_error() {
     let sandbox = Sandbox::new();
     let running = sandbox.start(&["--strict"]).count(Counter::Launched, 5);
     let ran = running.count(Counter::Skipped, 3).count(Counter::Instrumented, 2).finish("");
-    ran.exits(0).says("2 checked at run time, 3 unchecked (3 left out by filters).");
+    ran.exits(0).says("2 checked at run time, 3 unchecked (3 left out by options).");
 }
 
 #[test]
