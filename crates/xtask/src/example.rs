@@ -10,14 +10,13 @@ use crate::system;
 pub fn run(shell: &Shell) -> Result<()> {
     system::install(shell, system::missing_for_example(shell))?;
     compile(shell, &shell.create_dir("target/example")?.join("squares"))?;
-    cmd!(shell, "cargo build --locked --package clsan").run()?;
+    // With an example among the targets, Cargo picks the tests' features, so one build serves both.
+    cmd!(shell, "cargo build --locked --workspace --bin clsan --example inspect").run()?;
+    let clsan = std::env::current_exe()?.with_file_name("clsan");
 
     let _in_examples = shell.push_dir("examples");
     eprintln!("$ cd examples");
-    expect_bug(cmd!(
-        shell,
-        "cargo run --quiet --package clsan -- run -- ../target/example/squares"
-    ))?;
+    expect_bug(cmd!(shell, "{clsan} run -- ../target/example/squares"))?;
     eprintln!("\nThat bug is there on purpose: see `size` in examples/squares.c.");
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! The project's own commands. Each first installs what it needs on Debian or Ubuntu.
 
 mod bench;
-mod bench_reduce;
 mod example;
 mod fuzz;
 mod package;
@@ -48,7 +47,13 @@ enum Task {
     /// Fuzz what reads source, build options, .sim files and captures
     Fuzz(fuzz::Arguments),
     /// Time `clsan reduce` on real kernels, with a driver that is made to crash on them
-    BenchReduce(bench_reduce::Arguments),
+    BenchReduce {
+        /// Only kernels whose name contains this
+        filter: Option<String>,
+        /// An executable to time in place of a fresh release build
+        #[arg(long)]
+        clsan: Option<PathBuf>,
+    },
     /// Make the crates and the wheel, and try each outside the checkout
     Package,
     /// Only install what the example and the tests need
@@ -67,7 +72,7 @@ fn main() -> Result<()> {
         Task::CheckCorpus { mutants } => check_corpus(&shell, mutants),
         Task::BenchCheck { every } => bench_check(&shell, every),
         Task::Fuzz(arguments) => fuzz::run(&shell, &arguments),
-        Task::BenchReduce(arguments) => bench_reduce::run(&shell, &arguments),
+        Task::BenchReduce { filter, clsan } => bench_reduce(&shell, filter, clsan),
         Task::Package => package::run(&shell),
         Task::Setup => set_up_tests(&shell).map(drop),
     }
@@ -128,6 +133,18 @@ fn bench_check(shell: &Shell, every: u32) -> Result<()> {
     cmd!(
         shell,
         "cargo run --locked --package clsan-judge --bin time-check -- target/release/clsan {every}"
+    )
+    .run()?;
+    Ok(())
+}
+
+fn bench_reduce(shell: &Shell, filter: Option<String>, clsan: Option<PathBuf>) -> Result<()> {
+    system::install(shell, system::missing_for_reductions(shell))?;
+    let clsan = bench::executable(shell, clsan.as_deref())?;
+    let pocl = shell.read_file(system::POCL_ICD)?.trim().to_owned();
+    cmd!(
+        shell,
+        "cargo run --locked --package clsan-judge --bin time-reduce -- {clsan} {pocl} {filter...}"
     )
     .run()?;
     Ok(())

@@ -1,14 +1,15 @@
 //! Times `clsan reduce` on real kernels, with a driver that crashes on a construct planted in each.
+//!
+//! `time-reduce CLSAN POCL_LIBRARY [FILTER]`, which `cargo xtask bench-reduce` starts.
 
-use std::path::{Path, PathBuf};
+use std::env;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clsan_judge::packages::{DARKTABLE, HASHCAT, Package};
 use clsan_judge::{Clang, Unit, planted};
 use xshell::{Shell, cmd};
-
-use crate::system;
 
 const LEAST_LINES_BEFORE: usize = 1001;
 const MOST_LINES_AFTER: usize = 24;
@@ -21,18 +22,12 @@ const PACKAGED: [(Package, &str); 4] = [
     (HASHCAT, "m17220_a3-pure.cl"),
 ];
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// Only kernels whose name contains this
-    filter: Option<String>,
-    /// An executable to time in place of a fresh release build
-    #[arg(long)]
-    clsan: Option<PathBuf>,
-}
-
-pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
-    system::install(shell, system::missing_for_reductions(shell))?;
-    let clsan = crate::bench::executable(shell, arguments.clsan.as_deref())?;
+fn main() -> Result<()> {
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    let [clsan, pocl, filter @ ..] = &arguments[..] else {
+        bail!("use `cargo xtask bench-reduce`")
+    };
+    let (shell, clsan) = (&Shell::new()?, Path::new(clsan));
     let folder = shell.current_dir().join("target/bench-reduce");
     shell.remove_path(&folder)?;
     let (vendors, driver) =
@@ -48,7 +43,7 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
         let path = path.with_context(|| format!("{} has no {file}", package.name))?;
         kernels.push((format!("{}-{file}", package.name), (package.unit)(&path)));
     }
-    let is_wanted = |name: &str| name.contains(arguments.filter.as_deref().unwrap_or_default());
+    let is_wanted = |name: &str| filter.iter().all(|text| name.contains(text));
     kernels.retain(|(name, _)| is_wanted(name));
     const FFT: &str = "clfft-4096.cl";
     if is_wanted(FFT) {
@@ -57,11 +52,11 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
     }
 
     shell.set_var("OCL_ICD_VENDORS", vendors);
-    shell.set_var("REAL_DRIVER", shell.read_file(system::POCL_ICD)?.trim());
+    shell.set_var("REAL_DRIVER", pocl);
     shell.set_var("DRIVER_FAULT", "compiler-crashes");
     shell.set_var("DRIVER_TRIGGER", planted::CONSTRUCT);
     let rows: Result<Vec<_>> =
-        kernels.iter().map(|(name, unit)| reduce(shell, &clsan, name, unit)).collect();
+        kernels.iter().map(|(name, unit)| reduce(shell, clsan, name, unit)).collect();
     println!("\n| Kernel | Lines | Reduced to | Seconds |\n|---|---|---|---|");
     let mut has_met_target = true;
     for ((name, _), (before, after, time)) in kernels.iter().zip(rows?) {
