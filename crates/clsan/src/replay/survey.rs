@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use clsan_analysis::{Reach, is_atomic_call};
 use clsan_capture::Capture;
-use clsan_lang::{Callee, ExprKind, StmtKind, TokenRange, with_large_stack};
+use clsan_lang::{Callee, ExprId, ExprKind, Program, StmtKind, TokenRange, with_large_stack};
 use clsan_report::{Location, Snippet};
 
 #[derive(Default)]
@@ -16,6 +16,8 @@ pub struct Survey {
     builtins: BTreeSet<String>,
     /// One of them that is an atomic whose order shows.
     pub ordered_atomic: Option<String>,
+    /// A place where the last digit of a float can change an integer.
+    pub rounding: Option<Location>,
 }
 
 impl Survey {
@@ -54,6 +56,9 @@ impl Survey {
         });
         let discarded: HashSet<_> = discarded.collect();
         for expr in reach.exprs(&program) {
+            if survey.rounding.is_none() && rounds_to_integer(&program, expr) {
+                survey.rounding = Some(locate(program[expr].tokens.start));
+            }
             if let ExprKind::Call {
                 callee: Callee::Builtin(name, _) | Callee::Unknown(name), ..
             } = program[expr].kind
@@ -83,4 +88,21 @@ impl Survey {
             .map(String::as_str)
             .find(|name| words.iter().any(|it| name.contains(it)))
     }
+}
+
+fn rounds_to_integer(program: &Program, expr: ExprId) -> bool {
+    let source = match &program[expr].kind {
+        ExprKind::Convert { operand: source, .. }
+        | ExprKind::Assign { op: Some(_), value: source, .. } => source,
+        ExprKind::Call { callee: Callee::Builtin(name, _), arguments }
+            if program.name(*name).starts_with("convert_") && arguments.len() == 1 =>
+        {
+            &arguments[0]
+        }
+        _ => return false,
+    };
+    let is_float = |it: ExprId| Some(program.types.shape(program[it].ty)?.0.is_float());
+    is_float(*source) == Some(true)
+        && is_float(expr) == Some(false)
+        && program.constant(expr).is_none()
 }

@@ -221,6 +221,12 @@ fn freedoms(case: &Case, differences: &[&Difference]) -> Vec<String> {
     if let Some(name) = survey.call_of(&["sub_group"]).filter(|_| !are_devices_alike) {
         freedoms.push(format!("The kernel calls `{name}`, and sub-groups differ between devices."));
     }
+    if let Some(at) = survey.rounding.as_ref().filter(|_| !are_devices_alike) {
+        freedoms.push(format!(
+            "The kernel rounds a float to an integer at {}:{}, and the last digits of floats differ between devices.",
+            at.file, at.line
+        ));
+    }
     if differences.iter().all(|difference| difference.values[0].scalar.is_float()) {
         let is_given =
             |option: &&str| capture.units.iter().any(|unit| unit.options.contains(option));

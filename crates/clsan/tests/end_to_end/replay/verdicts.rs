@@ -161,6 +161,25 @@ fn devices_are_compared_with_a_tolerance() {
 }
 
 #[test]
+fn an_integer_that_two_devices_round_from_a_float_is_nobodys_fault() {
+    let Host { sandbox, .. } = Host::new("replayed").with_oclgrind();
+    sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1 <size=4 int fill=0>");
+    let compared = |statement: &str| {
+        let head = "kernel void k(global int *out) {
+            float x = __OPENCL_VERSION__ >= 300 ? 24.999998f : 25;";
+        sandbox.write("k.cl", format!("{head}\n{statement}\n}}"));
+        replay(&sandbox, &["k.sim", "--all-devices"], 1)
+    };
+    for rounding in ["*out = x;", "*out += x;", "*out = convert_int2((float2)x).y;"] {
+        compared(rounding)
+            .says("first `out[0]` is 24, not 25")
+            .says("the driver may not be at fault")
+            .says("rounds a float to an integer at k.cl:3");
+    }
+    compared("*out = __OPENCL_VERSION__ + (int)2.5f;").says("so suspect the driver");
+}
+
+#[test]
 fn a_refused_launch_is_explained() {
     let Host { sandbox, .. } = Host::new("replayed");
     sandbox.write("k.cl", "kernel void k(local int *tile) { tile[0] = 1; }");
