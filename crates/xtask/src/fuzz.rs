@@ -29,10 +29,12 @@ pub fn run(shell: &Shell, arguments: &Arguments) -> Result<()> {
     for target in TARGETS.into_iter().filter(is_chosen) {
         seed(shell, target)?;
         let time = format!("-max_total_time={}", 60 * arguments.minutes);
+        // A whole capture is longer than a useful piece of source.
+        let length = format!("-max_len={}", if target == "capture" { 16384 } else { 4096 });
         // The sanitizers need a nightly compiler, and the code under test is safe Rust.
         let fuzz = cmd!(
             shell,
-            "cargo fuzz run --sanitizer none {target} -- {time} -max_len=4096 -timeout=30 -rss_limit_mb=4000"
+            "cargo fuzz run --sanitizer none {target} -- {time} {length} -timeout=30 -rss_limit_mb=4000"
         );
         failed.extend(fuzz.run().err().map(|_| target));
     }
