@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use memchr::memmem;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub start: u32,
@@ -103,6 +105,14 @@ impl SourceMap {
 
     pub fn bytes(&self, file: FileId) -> &[u8] {
         &self.files[file.0 as usize].bytes
+    }
+
+    /// Where `text` starts, in any file, in rising order.
+    pub fn offsets_of(&self, text: &str) -> Vec<u32> {
+        let in_file = |file: &File| -> Vec<_> {
+            memmem::find_iter(&file.bytes, text).map(|at| file.start + at as u32).collect()
+        };
+        self.files.iter().flat_map(in_file).collect()
     }
 
     pub(crate) fn file_at(&self, offset: u32) -> FileId {

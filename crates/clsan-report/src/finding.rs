@@ -248,3 +248,8 @@ pub struct Suppression {
     pub line: u32,
     pub reason: Option<String>,
 }
+
+impl Suppression {
+    /// What a comment for clsan starts with.
+    pub const MARK: &str = "clsan:";
+}

@@ -108,6 +108,8 @@ pub enum Event {
     Finding(Box<Finding>),
     /// What is wrong with the source of a build of the application's own.
     BuildFailed(Vec<Finding>),
+    /// Places in a launched kernel that may have a `clsan: allow` comment.
+    Commented(Vec<crate::Location>),
     Stats(Box<KernelStats>),
     /// All of a process's, as it ends.
     Leaks(Vec<Leak>),

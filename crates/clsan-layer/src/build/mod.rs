@@ -5,6 +5,7 @@
 //! is compiled at the first launch that needs it.
 
 mod binaries;
+mod comments;
 mod compiled;
 mod device;
 mod failure;
@@ -109,6 +110,7 @@ pub struct Parsed {
     pub program: clsan_lang::Program,
     pub has_mutable_globals: bool,
     units: Vec<Arc<Unit>>,
+    comment_marks: OnceLock<Vec<u32>>,
 }
 
 impl Build {
@@ -126,7 +128,9 @@ impl Build {
         if let Some(plan) = plans.get(kernel) {
             return Ok(plan.clone());
         }
-        let plan = Arc::new(Plan::new(parsed.clone(), parsed.kernel_named(kernel)?));
+        let function = parsed.kernel_named(kernel)?;
+        parsed.send_commented_places(function);
+        let plan = Arc::new(Plan::new(parsed.clone(), function));
         plans.insert(kernel.to_owned(), plan.clone());
         Ok(plan)
     }
@@ -157,6 +161,7 @@ impl Build {
             has_mutable_globals: clsan_instrument::has_mutable_globals(&program),
             program,
             units,
+            comment_marks: OnceLock::new(),
         }))
     }
 }

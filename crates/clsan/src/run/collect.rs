@@ -12,12 +12,13 @@ use super::crashed_builds::{Build, Builds};
 use super::process::Outcome;
 use super::stacks::Stacks;
 use super::{Arguments, capture, failed_builds, leaks};
-use crate::suppress::Suppressions;
+use crate::suppress::{Comments, Suppressions};
 
 pub struct Collector<'a> {
     session: &'a Session,
     arguments: &'a Arguments,
     suppressions: &'a Suppressions,
+    comments: Comments,
     inbox: Inbox,
     builds: Builds,
     stacks: Stacks,
@@ -39,6 +40,7 @@ impl<'a> Collector<'a> {
             session,
             arguments,
             suppressions,
+            comments: Comments::default(),
             inbox: Inbox::default(),
             builds: Builds::default(),
             stacks: Stacks::default(),
@@ -63,6 +65,7 @@ impl<'a> Collector<'a> {
                 Event::Capture(event) => self.captures.show(event),
                 Event::Finding(finding) => findings.push(self.stacks.resolve(*finding)),
                 Event::Leaks(all) => findings.extend(leaks::findings(all, &mut self.stacks)),
+                Event::Commented(places) => places.iter().for_each(|at| self.comments.look_at(at)),
                 Event::Stats(kernel) => self.kernels.push(*kernel),
                 Event::BuildStarted { kernel, source, quarantine } => {
                     self.builds.start(pid, Build { kernel, source, quarantine });
@@ -86,6 +89,7 @@ impl<'a> Collector<'a> {
             }
         }
         if self.suppressions.apply(&mut finding, self.session.settings.directory.as_deref()) {
+            self.comments.count_use_by(&finding);
             self.suppressed.add(finding);
             return None;
         }
@@ -132,8 +136,11 @@ impl<'a> Collector<'a> {
         }
         // A run that was cut short may not have come to what a suppression is for.
         let is_whole = run.reached_opencl && !was_stopped && !run.has_failed();
-        let unused =
-            self.suppressions.unused(|kind| is_whole && is_looked_for(kind, &session.settings));
+        let had_its_chance = |kind| is_whole && is_looked_for(kind, &session.settings);
+        let mut unused = self.suppressions.unused(had_its_chance);
+        if self.suppressions.heeds_comments() {
+            unused.extend(self.comments.unused(had_its_chance));
+        }
         Ok(Report {
             directory: session.settings.directory.clone(),
             runs: vec![run],

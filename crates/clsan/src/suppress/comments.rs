@@ -3,7 +3,10 @@
 //! They are read from the lines that the finding quotes, so they also work in a source string that
 //! exists in no file.
 
-use clsan_report::{Finding, Kind, Suppression};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use clsan_report::{Finding, Kind, Location, Snippet, Suppression};
 
 use crate::suggestion;
 
@@ -13,6 +16,41 @@ const OPENERS: [&str; 3] = ["//", "/*", "#"];
 struct Allow<'a> {
     names: Vec<&'a str>,
     reason: &'a str,
+    /// The whole line, and the bytes of it up to the end of the list.
+    text: &'a str,
+    extent: Range<usize>,
+}
+
+/// The comments in the kernels of a run, by file and line.
+#[derive(Default)]
+pub struct Comments {
+    /// Each with its kinds. `None` is a name that is no kind.
+    seen: BTreeMap<(String, u32), (Location, Vec<Option<Kind>>)>,
+    used: BTreeSet<(String, u32)>,
+}
+
+impl Comments {
+    pub fn look_at(&mut self, place: &Location) {
+        for (file, line, Allow { names, text, extent, .. }) in applying_to(place) {
+            let column = text[..extent.start].chars().count() as u32 + 1;
+            let snippet = Some(Snippet::new(text.to_owned(), extent));
+            let written_at = Location { file: file.to_owned(), line, column, snippet };
+            let kinds = names.into_iter().map(Kind::named).collect();
+            self.seen.insert((file.to_owned(), line), (written_at, kinds));
+        }
+    }
+
+    pub fn count_use_by(&mut self, finding: &Finding) {
+        self.used.extend(accepting(finding).map(|comment| (comment.file, comment.line)));
+    }
+
+    /// A note for each that has accepted nothing, though every kind in it `was_looked_for`.
+    pub fn unused(&self, was_looked_for: impl Fn(Option<Kind>) -> bool) -> Vec<Finding> {
+        let idle = self.seen.iter().filter(|(place, (_, kinds))| {
+            !self.used.contains(place) && kinds.iter().copied().all(&was_looked_for)
+        });
+        idle.map(|(_, (written_at, _))| super::unused_note(written_at, None)).collect()
+    }
 }
 
 pub fn accepting(finding: &Finding) -> impl Iterator<Item = Suppression> {
@@ -40,8 +78,11 @@ pub fn misspelt(finding: &Finding) -> Vec<String> {
 
 /// Each with its file and line.
 fn near(finding: &Finding) -> impl Iterator<Item = (&str, u32, Allow<'_>)> {
-    let quoted = super::places(finding).filter_map(|at| Some((at, at.snippet.as_ref()?)));
-    quoted.flat_map(|(at, snippet)| {
+    super::places(finding).flat_map(applying_to)
+}
+
+fn applying_to(at: &Location) -> impl Iterator<Item = (&str, u32, Allow<'_>)> {
+    at.snippet.iter().flat_map(|snippet| {
         let above = snippet.before.iter().rev().take_while(|line| is_only_comment(line));
         let lines = (1..=at.line).rev().zip(std::iter::once(&snippet.text).chain(above));
         lines.filter_map(|(line, text)| Some((at.file.as_str(), line, parse(text)?)))
@@ -57,10 +98,11 @@ fn is_only_comment(line: &str) -> bool {
 }
 
 fn parse(line: &str) -> Option<Allow<'_>> {
-    let (before, after) = line.split_once("clsan:")?;
+    let (before, after) = line.split_once(Suppression::MARK)?;
     OPENERS.iter().find(|opener| before.trim_end().ends_with(*opener))?;
     let list = after.trim_start().strip_prefix("allow")?.trim_start().strip_prefix('(')?;
     let (names, rest) = list.split_once(')')?;
     let reason = rest.split("*/").next()?.trim_start_matches([' ', '\t', ':', '-']).trim_end();
-    Some(Allow { names: names.split(',').map(str::trim).collect(), reason })
+    let extent = before.len()..line.len() - rest.len();
+    Some(Allow { names: names.split(',').map(str::trim).collect(), reason, text: line, extent })
 }

@@ -9,8 +9,9 @@ mod rule;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clsan_report::{Finding, Kind, Location};
+use clsan_report::{Finding, Kind, Location, Severity};
 
+pub use self::comments::Comments;
 pub use self::generate::generate;
 use self::rule::Rule;
 
@@ -51,6 +52,10 @@ impl Suppressions {
         self.file.as_deref()
     }
 
+    pub fn heeds_comments(&self) -> bool {
+        self.are_obeyed && self.obeys_comments
+    }
+
     /// Records in `finding` whatever accepts it, and returns whether anything does. Its file names
     /// start at `directory`.
     pub fn apply(&self, finding: &mut Finding, directory: Option<&Path>) -> bool {
@@ -73,6 +78,15 @@ impl Suppressions {
     pub fn unused(&self, was_looked_for: impl Fn(Option<Kind>) -> bool) -> Vec<Finding> {
         let rules = self.rules.iter().filter(|rule| was_looked_for(rule.kind));
         rules.filter_map(Rule::note_if_unused).collect()
+    }
+}
+
+fn unused_note(written_at: &Location, label: Option<String>) -> Finding {
+    Finding {
+        location: Some(written_at.clone()),
+        label,
+        help: Some("remove it, or change it to follow the code".into()),
+        ..Finding::new(Kind::UnusedSuppression, Severity::Note, "this suppression matched nothing")
     }
 }
 

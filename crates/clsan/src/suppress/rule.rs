@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clsan_report::{Finding, Kind, Location, Severity, Suppression, paths};
+use clsan_report::{Finding, Kind, Location, Suppression, paths};
 use globset::GlobMatcher;
 
 /// A finding must match every part that is given.
@@ -46,15 +46,7 @@ impl Rule {
     }
 
     pub fn note_if_unused(&self) -> Option<Finding> {
-        (!self.was_used.load(Ordering::Relaxed)).then(|| Finding {
-            location: Some(self.written_at.clone()),
-            label: Some(self.terms.clone()),
-            help: Some("remove it, or change it to follow the code".into()),
-            ..Finding::new(
-                Kind::UnusedSuppression,
-                Severity::Note,
-                "this suppression matched nothing",
-            )
-        })
+        (!self.was_used.load(Ordering::Relaxed))
+            .then(|| super::unused_note(&self.written_at, Some(self.terms.clone())))
     }
 }

@@ -146,6 +146,45 @@ fn a_comment_works_in_a_real_kernel_saved_on_windows() {
 }
 
 #[test]
+fn an_idle_comment_gets_a_note_if_it_had_its_chance() {
+    let sandbox = Sandbox::new();
+    example::build_in(sandbox.folder());
+    let source = "\
+#define SQUARE(x) ((x) * (x))
+int square(int i) {
+    return SQUARE(i); /* clsan: allow(misaligned) */
+}
+kernel void never_launched(global int *out) {
+    out[9] = 0; // clsan: allow(out-of-bounds)
+}
+kernel void squares(global int *out, int count) {
+    // clsan: allow(null-pointer) from an older version
+    int i = get_global_id(0);
+#if 0
+    out[-1] = 0; // clsan: allow(out-of-bounds)
+#endif
+    if (i < count) // clsan: allow(misaligned, data-race)
+        out[i] = square(i); // clsan: allow(out-of-bounds)
+}
+";
+    sandbox.write("squares.cl", source);
+    let run = |options: &[&str]| {
+        let ran =
+            sandbox.run(&[&["run", "--json", "report.json"], options, &["./squares"]].concat());
+        let report = sandbox.json("report.json");
+        let findings = report["findings"].as_array().unwrap().iter();
+        let notes = findings.filter(|finding| finding["kind"] == "unused-suppression");
+        (ran, notes.map(|note| note["location"]["line"].as_u64().unwrap()).collect::<Vec<_>>())
+    };
+    let (ran, lines) = run(&[]);
+    ran.exits(0).says("--> squares.cl:9:8").says("  |        ^^^^^^^^^^^^^^^^^^^^^^^^^^\n");
+    assert_eq!(lines, [3, 9]);
+    assert_eq!(run(&["--checks", "default,race"]).1, [3, 9, 14]);
+    assert!(run(&["--no-suppressions"]).1.is_empty());
+    assert!(run(&["--harden"]).1.is_empty());
+}
+
+#[test]
 fn a_comment_works_at_a_call_on_the_host() {
     let sandbox = Sandbox::new();
     example::build_in(sandbox.folder());
