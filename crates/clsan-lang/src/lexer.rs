@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use memchr::{memchr2, memmem};
+
 use crate::Span;
 use crate::source::BYTE_ORDER_MARK;
 use crate::token::{Symbols, Token, TokenKind};
@@ -43,8 +45,12 @@ const LONG_PUNCTUATORS: [(&str, Option<&str>); 29] = [
     ("%:", Some("#")),
 ];
 
-const STARTS_PUNCTUATOR: [bool; 256] = set_of(b"[](){}.&*+-~!/%<>^|?:;=,#");
+const STARTS_PUNCTUATOR: [bool; 256] = set_of(b".&*+-~!/%<>^|?:=#");
 const ENDS_PUNCTUATOR: [bool; 256] = set_of(b".<>=+-&|#:%");
+const IN_PLAIN_WORD: [bool; 256] =
+    set_of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+/// Tokens of one byte that start no longer one. Half of all tokens are these.
+const STANDS_ALONE: [bool; 256] = set_of(b"[](){};,");
 
 const fn set_of(mut members: &[u8]) -> [bool; 256] {
     let mut set = [false; 256];
@@ -79,12 +85,15 @@ pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> 
             continue;
         }
         let (kind, length, respelled) = scan(rest);
-        let mut intern =
-            || symbols.intern(&respelled.map_or_else(|| spell(&rest[..length]), Cow::from));
-        let symbol = match length {
-            1 => *of_one_byte[usize::from(rest[0])].get_or_insert_with(intern),
-            _ => intern(),
-        };
+        let known = &mut of_one_byte[usize::from(rest[0])];
+        let symbol = known.filter(|_| length == 1).unwrap_or_else(|| {
+            let symbol =
+                symbols.intern(&respelled.map_or_else(|| spell(&rest[..length]), Cow::from));
+            if length == 1 {
+                *known = Some(symbol);
+            }
+            symbol
+        });
         let (first, last) = (original(at), original(at + length - 1));
         let ends_in_trigraph = bytes[(last - base) as usize] != rest[length - 1];
         let span = Span { start: first, end: last + if ends_in_trigraph { 3 } else { 1 } };
@@ -100,7 +109,7 @@ pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> 
 fn join_lines(bytes: &[u8]) -> (Vec<u8>, Vec<(usize, usize)>) {
     let (mut text, mut shifts) = (Vec::with_capacity(bytes.len()), Vec::new());
     let mut at = 0;
-    while let Some(plain) = bytes[at..].iter().position(|byte| matches!(byte, b'?' | b'\\')) {
+    while let Some(plain) = memchr2(b'?', b'\\', &bytes[at..]) {
         text.extend_from_slice(&bytes[at..at + plain]);
         at += plain;
         let (byte, mut length) = match bytes[at..] {
@@ -140,13 +149,13 @@ fn blank_length(rest: &[u8]) -> Option<usize> {
         // A no-break space, as pasted from a web page.
         [0xc2, 0xa0, ..] => Some(2),
         [b'/', b'/', ..] => Some(line_length(rest)),
-        [b'/', b'*', body @ ..] => body.windows(2).position(|pair| pair == b"*/").map(|n| n + 4),
+        [b'/', b'*', body @ ..] => memmem::find(body, b"*/").map(|n| n + 4),
         _ => None,
     }
 }
 
 fn line_length(rest: &[u8]) -> usize {
-    rest.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(rest.len())
+    memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
 }
 
 fn is_word_byte(byte: u8) -> bool {
@@ -154,20 +163,25 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 fn scan(rest: &[u8]) -> (TokenKind, usize, Option<&'static str>) {
+    if STANDS_ALONE[usize::from(rest[0])] {
+        return (TokenKind::Punctuator, 1, None);
+    }
     let (kind, length) = match rest {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (TokenKind::Number, number_length(rest)),
         [b'"' | b'\'', ..] => quoted(rest, 0),
         [b'L', b'"' | b'\'', ..] => quoted(rest, 1),
         [b'/', b'*', ..] => return (TokenKind::Stray, rest.len(), Some("/*")),
         [first, ..] if is_word_byte(*first) => {
+            let plain = rest.iter().take_while(|&&byte| IN_PLAIN_WORD[usize::from(byte)]).count();
             let in_word =
                 |&at: &usize| is_word_byte(rest[at]) && !matches!(rest[at..], [0xc2, 0xa0, ..]);
-            (TokenKind::Identifier, (0..rest.len()).take_while(in_word).count())
+            (TokenKind::Identifier, plain + (plain..rest.len()).take_while(in_word).count())
         }
         [first, ..] if STARTS_PUNCTUATOR[usize::from(*first)] => {
             let may_go_on = rest.get(1).is_some_and(|&next| ENDS_PUNCTUATOR[usize::from(next)]);
             let candidates = if may_go_on { &LONG_PUNCTUATORS[..] } else { &[] };
-            let long = candidates.iter().find(|(text, _)| rest.starts_with(text.as_bytes()));
+            let mut candidates = candidates.iter().filter(|(text, _)| text.as_bytes()[0] == *first);
+            let long = candidates.find(|(text, _)| rest.starts_with(text.as_bytes()));
             let (length, meaning) =
                 long.map_or((1, None), |(text, meaning)| (text.len(), *meaning));
             return (TokenKind::Punctuator, length, meaning);

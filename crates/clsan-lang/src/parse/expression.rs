@@ -196,6 +196,13 @@ impl Parser<'_> {
 
     fn primary(&mut self) -> Result<ExprId> {
         let (start, text) = (self.at, self.peek());
+        // The commonest case, which would otherwise be looked up three times.
+        if self.kind_at(start) == TokenKind::Identifier
+            && let Some(variable @ Entity::Variable(_)) = self.scopes.entity(self.symbol_at(start))
+        {
+            self.at += 1;
+            return Ok(self.typer.entity(variable, TokenRange::single(start)));
+        }
         if let Some((name, open)) = self.called_name() {
             self.at = open;
             let arguments = self.arguments()?;

@@ -50,7 +50,7 @@ pub fn parse_all(tokens: Tokens, pointer_size: u64) -> Program {
         units: tokens.units.iter().map(|&(tokens, dialect)| Unit { tokens, dialect }).collect(),
         // Growing would copy them, and room that stays unused is never touched.
         exprs: Arena::with_capacity(tokens.list.len() * 5 / 4),
-        stmts: Default::default(),
+        stmts: Arena::with_capacity(tokens.list.len() / 8),
         variables: Default::default(),
         functions: Default::default(),
         enumerators: Vec::new(),

@@ -41,6 +41,12 @@ impl Parser<'_> {
 
     pub(super) fn check_labels(&mut self, body: StmtId) {
         let program = &*self.typer.program;
+        // Few bodies have a `goto`, and the walk below passes every expression.
+        let is_inside = |stmt: &&Stmt| program[body].tokens.contains(stmt.tokens);
+        let is_goto = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Goto(_));
+        if !program.stmts.values().rev().take_while(is_inside).any(is_goto) {
+            return;
+        }
         let (mut labels, mut jumps) = (FxHashSet::default(), Vec::new());
         for stmt in program.stmts_in(body) {
             match program[stmt].kind {

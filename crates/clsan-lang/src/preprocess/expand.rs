@@ -34,6 +34,10 @@ impl Invocation<'_> {
     }
 }
 
+pub(super) fn may_be_driver_number(name: &str) -> bool {
+    name.starts_with("__OPENCL_") || name.starts_with("CL_VERSION_")
+}
+
 impl Preprocessor<'_> {
     /// Drops the expansions that are used up, and returns the one to read from.
     fn current_expansion(&mut self) -> Option<&mut Expansion> {
@@ -100,8 +104,7 @@ impl Preprocessor<'_> {
 
     /// Replaces the few driver macros that programs paste, quote or size arrays with.
     fn driver_number(&mut self, token: Token) -> Token {
-        let name = self.text(token);
-        if (name.starts_with("__OPENCL_") || name.starts_with("CL_VERSION_"))
+        if may_be_driver_number(self.text(token))
             && !self.in_condition
             && let Some(&[number]) = self.driver_macro(token.symbol).as_deref()
         {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::effort::Effort;
-use self::expand::Expansion;
+use self::expand::{Expansion, may_be_driver_number};
 use self::macros::Macro;
 use crate::diagnostic::{Result, fatal_error, syntax_error};
 use crate::limits;
@@ -218,6 +218,9 @@ impl Preprocessor<'_> {
     }
 
     fn open(&mut self, file: File) {
+        // Growing in steps would copy the list, and room that stays unused is never touched.
+        let room = limits::TOKENS.saturating_sub(self.out.list.len());
+        self.out.list.reserve(room.min(2 * file.tokens.len()));
         self.open_files.push(OpenFile { file, next: 0, outer_conditions: self.conditions.len() });
     }
 
@@ -252,7 +255,33 @@ impl Preprocessor<'_> {
             } else {
                 self.effort.put_out(self.text(token).len(), self.out.list.len(), token.span)?;
                 self.out.list.push(Token { starts_line: std::mem::take(starts_line), ..token });
+                self.copy_plain_tokens()?;
             }
+        }
+        Ok(())
+    }
+
+    /// Copies the file's next tokens for as long as nothing can happen to them, as holds for most.
+    fn copy_plain_tokens(&mut self) -> Result<()> {
+        let Some(open) = self.open_files.last_mut().filter(|_| self.expansions.is_empty()) else {
+            return Ok(());
+        };
+        while let Some(token) = open.file.tokens.get(open.next) {
+            let text = self.out.name(token.symbol);
+            let may_change = match token.kind {
+                TokenKind::Identifier => {
+                    text == "_Pragma"
+                        || may_be_driver_number(text)
+                        || self.macros.contains_key(&token.symbol)
+                }
+                _ => text == "#",
+            };
+            if may_change {
+                break;
+            }
+            self.effort.put_out(text.len(), self.out.list.len(), token.span)?;
+            self.out.list.push(*token);
+            open.next += 1;
         }
         Ok(())
     }

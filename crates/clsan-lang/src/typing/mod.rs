@@ -71,25 +71,34 @@ impl Typer<'_> {
         self.program.types.shape(self.ty(expr))
     }
 
+    /// Inlined, so that the node is built in its place. Copying one that was just written stalls.
+    #[inline(always)]
     fn add(&mut self, kind: ExprKind, ty: Type, tokens: TokenRange, is_lvalue: bool) -> ExprId {
+        let expr = Expr { kind, ty, tokens, is_lvalue, height: 0, folded: None };
+        let id = self.program.exprs.alloc(expr);
+        self.measure_and_fold(id);
+        id
+    }
+
+    fn measure_and_fold(&mut self, id: ExprId) {
         let mut height = 0;
-        kind.each_child(|child| {
+        self.program[id].kind.each_child(|child| {
             if let Node::Expr(child) = child {
                 height = height.max(self.program[child].height + 1);
             }
         });
-        let id =
-            self.program.exprs.alloc(Expr { kind, ty, tokens, is_lvalue, height, folded: None });
+        self.program.exprs[id].height = height;
         self.program.exprs[id].folded = self.program.fold(id).map(u64::to_ne_bytes);
-        id
     }
 
     /// A node that is a value.
+    #[inline(always)]
     pub fn node(&mut self, kind: ExprKind, ty: Type, tokens: TokenRange) -> ExprId {
         self.add(kind, ty, tokens, false)
     }
 
     /// A node that designates an object.
+    #[inline(always)]
     pub fn place(&mut self, kind: ExprKind, ty: Type, tokens: TokenRange) -> ExprId {
         self.add(kind, ty, tokens, true)
     }
