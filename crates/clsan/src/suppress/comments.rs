@@ -21,11 +21,16 @@ struct Allow<'a> {
     extent: Range<usize>,
 }
 
+struct Seen {
+    written_at: Location,
+    /// `None` is a name that is no kind.
+    kinds: Vec<Option<Kind>>,
+}
+
 /// The comments in the kernels of a run, by file and line.
 #[derive(Default)]
 pub struct Comments {
-    /// Each with its kinds. `None` is a name that is no kind.
-    seen: BTreeMap<(String, u32), (Location, Vec<Option<Kind>>)>,
+    seen: BTreeMap<(String, u32), Seen>,
     used: BTreeSet<(String, u32)>,
 }
 
@@ -36,7 +41,7 @@ impl Comments {
             let snippet = Some(Snippet::new(text.to_owned(), extent));
             let written_at = Location { file: file.to_owned(), line, column, snippet };
             let kinds = names.into_iter().map(Kind::named).collect();
-            self.seen.insert((file.to_owned(), line), (written_at, kinds));
+            self.seen.insert((file.to_owned(), line), Seen { written_at, kinds });
         }
     }
 
@@ -46,10 +51,10 @@ impl Comments {
 
     /// A note for each that has accepted nothing, though every kind in it `was_looked_for`.
     pub fn unused(&self, was_looked_for: impl Fn(Option<Kind>) -> bool) -> Vec<Finding> {
-        let idle = self.seen.iter().filter(|(place, (_, kinds))| {
+        let idle = self.seen.iter().filter(|(place, Seen { kinds, .. })| {
             !self.used.contains(place) && kinds.iter().copied().all(&was_looked_for)
         });
-        idle.map(|(_, (written_at, _))| super::unused_note(written_at, None)).collect()
+        idle.map(|(_, seen)| super::unused_note(&seen.written_at, None)).collect()
     }
 }
 
