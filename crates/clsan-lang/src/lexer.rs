@@ -63,16 +63,7 @@ const fn set_of(mut members: &[u8]) -> [bool; 256] {
 /// Lexes a file whose first byte has the offset `base`.
 pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> {
     let (text, shifts) = join_lines(bytes);
-    // Offsets are asked for in order.
-    let (mut shifts, mut removed) = (shifts.into_iter().peekable(), 0);
-    let mut original = |at: usize| {
-        while let Some((_, total)) = shifts.next_if(|&(from, _)| from <= at) {
-            removed = total;
-        }
-        base + (at + removed) as u32
-    };
-    // Most tokens are one byte long, and need no hashing.
-    let mut of_one_byte = [None; 256];
+    let mut origins = Origins { bytes, base, ahead: &shifts, removed: 0 };
     let mut tokens = Vec::with_capacity(text.len() / 3);
     let mut at = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
     let (mut starts_line, mut after_space) = (true, false);
@@ -85,23 +76,50 @@ pub(crate) fn lex(bytes: &[u8], base: u32, symbols: &mut Symbols) -> Vec<Token> 
             continue;
         }
         let (kind, length, respelled) = scan(rest);
-        let known = &mut of_one_byte[usize::from(rest[0])];
-        let symbol = known.filter(|_| length == 1).unwrap_or_else(|| {
-            let symbol =
-                symbols.intern(&respelled.map_or_else(|| spell(&rest[..length]), Cow::from));
-            if length == 1 {
-                *known = Some(symbol);
-            }
-            symbol
-        });
-        let (first, last) = (original(at), original(at + length - 1));
-        let ends_in_trigraph = bytes[(last - base) as usize] != rest[length - 1];
-        let span = Span { start: first, end: last + if ends_in_trigraph { 3 } else { 1 } };
+        let symbol = match respelled {
+            Some(text) => symbols.intern(text),
+            None => symbols.intern_start(rest, length, spell),
+        };
+        let span = origins.span(&text, at, at + length);
         tokens.push(Token { kind, starts_line, after_space, painted: false, symbol, span });
-        (starts_line, after_space) = (false, false);
         at += length;
+        // Taken along without a branch, since nothing predicts whether a space follows.
+        (starts_line, after_space) = (false, text.get(at) == Some(&b' '));
+        at += usize::from(after_space);
     }
     tokens
+}
+
+/// Leads from offsets in the joined text back to the file's. They must be asked for in order.
+struct Origins<'a> {
+    bytes: &'a [u8],
+    base: u32,
+    /// The shifts that are not passed yet.
+    ahead: &'a [(usize, usize)],
+    removed: usize,
+}
+
+impl Origins<'_> {
+    fn span(&mut self, text: &[u8], start: usize, end: usize) -> Span {
+        let (start, end) = match self.ahead {
+            [(from, _), ..] if *from <= end => {
+                let (first, last) = (self.offset(start), self.offset(end - 1));
+                let ends_in_trigraph = self.bytes[last] != text[end - 1];
+                (first, last + if ends_in_trigraph { 3 } else { 1 })
+            }
+            _ => (start + self.removed, end + self.removed),
+        };
+        Span { start: self.base + start as u32, end: self.base + end as u32 }
+    }
+
+    fn offset(&mut self, at: usize) -> usize {
+        while let [(from, total), later @ ..] = self.ahead
+            && *from <= at
+        {
+            (self.removed, self.ahead) = (*total, later);
+        }
+        at + self.removed
+    }
 }
 
 /// Replaces trigraphs and removes escaped line ends. Also returns, for each place where the text

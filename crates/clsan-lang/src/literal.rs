@@ -32,6 +32,9 @@ impl Integer {
 }
 
 pub(crate) fn number(spelling: &str) -> Option<Number> {
+    if let Some(integer) = plain_integer(spelling) {
+        return Some(Number::Integer(integer));
+    }
     let text = spelling.to_ascii_lowercase();
     if let Some(digits) = text.strip_prefix("0x") {
         return match digits.split_once('p') {
@@ -47,6 +50,17 @@ pub(crate) fn number(spelling: &str) -> Option<Number> {
         return Some(Number::Float(digits.parse().ok()?, scalar));
     }
     integer(&text, if text.starts_with('0') { 8 } else { 10 })
+}
+
+/// The commonest numbers, which are read far faster: decimal or `0x`, with no suffix.
+fn plain_integer(spelling: &str) -> Option<Integer> {
+    let (value, decimal) = match spelling.as_bytes() {
+        [b'0'] => (0, false),
+        [b'0', b'x', ..] => (u64::from_str_radix(&spelling[2..], 16).ok()?, false),
+        [b'1'..=b'9', ..] => (spelling.parse().ok()?, true),
+        _ => return None,
+    };
+    Some(Integer { value: value.into(), unsigned_suffix: false, longs: 0, decimal })
 }
 
 fn integer(text: &str, radix: u32) -> Option<Number> {

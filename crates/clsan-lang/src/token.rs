@@ -1,5 +1,6 @@
 //! Tokens, and the store that holds a whole program's worth of them.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -11,13 +12,43 @@ use crate::{Dialect, SourceMap, Span};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
 
-#[derive(Default)]
+const RECENT_BITS: u32 = 10;
+
 pub(crate) struct Symbols {
     spellings: Vec<Arc<str>>,
     known: FxHashMap<Arc<str>, Symbol>,
+    /// Short spellings that were met lately, each packed into a word with its length. No word is 0.
+    recent: Box<[(u64, Symbol); 1 << RECENT_BITS]>,
+}
+
+impl Default for Symbols {
+    fn default() -> Self {
+        let recent = Box::new([(0, Symbol(0)); 1 << RECENT_BITS]);
+        Self { spellings: Vec::new(), known: FxHashMap::default(), recent }
+    }
 }
 
 impl Symbols {
+    /// Interns the first `length` bytes. Nearly all tokens are short, and then need no `spell`.
+    #[inline]
+    pub fn intern_start(
+        &mut self,
+        bytes: &[u8],
+        length: usize,
+        spell: fn(&[u8]) -> Cow<'_, str>,
+    ) -> Symbol {
+        let (Some(&word), 1..8) = (bytes.first_chunk(), length) else {
+            return self.intern(&spell(&bytes[..length]));
+        };
+        let packed = u64::from_le_bytes(word) << (64 - 8 * length) | length as u64;
+        let mixed = (packed ^ packed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = (mixed >> (64 - RECENT_BITS)) as usize;
+        if self.recent[slot].0 != packed {
+            self.recent[slot] = (packed, self.intern(&spell(&bytes[..length])));
+        }
+        self.recent[slot].1
+    }
+
     pub fn intern(&mut self, text: &str) -> Symbol {
         if let Some(&symbol) = self.known.get(text) {
             return symbol;

@@ -203,7 +203,9 @@ impl Parser<'_> {
             self.at += 1;
             return Ok(self.typer.entity(variable, TokenRange::single(start)));
         }
-        if let Some((name, open)) = self.called_name() {
+        if self.kind_at(start) != TokenKind::Number
+            && let Some((name, open)) = self.called_name()
+        {
             self.at = open;
             let arguments = self.arguments()?;
             let (name, range) = (self.symbol_at(name), self.since(start));
