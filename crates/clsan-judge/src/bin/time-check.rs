@@ -65,12 +65,13 @@ fn main() {
             );
             assert!(matches!(status, Some(0 | 1)), "clsan could not check {}", path.display());
             files += 1;
-            for sums in [&mut sums, &mut total] {
-                let times = [theirs, ours].into_iter().flatten();
+            // A sample stands for all of its package, or small files would count for too much.
+            for (sums, weight) in [(&mut sums, 1), (&mut total, every)] {
+                let times = [theirs, ours].into_iter().flatten().map(|time| time * weight as f64);
                 sums.iter_mut().flatten().zip(times).for_each(|(sum, time)| *sum += time);
             }
         }
-        all_files += files;
+        all_files += files * every;
         print_row(package.name, files, sums);
     }
     print_row("all", all_files, total);
