@@ -21,7 +21,7 @@ enum Task {
     Example,
     /// Run all the tests
     Test {
-        /// Run every kernel case on the newer PoCL, and not only those that need it
+        /// Let PoCL compile each kernel for its group size, and run every kernel case on the newer PoCL too
         #[arg(long)]
         thorough: bool,
     },
@@ -40,7 +40,7 @@ enum Task {
     },
     /// Time `clsan check` and `clang -fsyntax-only` on the same kernels
     BenchCheck {
-        /// Take only every Nth kernel of hashcat
+        /// Take only every Nth kernel of hashcat, and count each N times in the total
         #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
         every: u32,
     },
@@ -92,6 +92,8 @@ fn test(shell: &Shell, is_thorough: bool) -> Result<()> {
     shell.copy_file(system::POCL_ICD, only_pocl.join("pocl.icd"))?;
     cmd!(shell, "cargo test --locked --workspace")
         .env("OCL_ICD_VENDORS", only_pocl)
+        // Unrolling a twin over a small group takes PoCL several times as long as all the rest.
+        .env("POCL_WORK_GROUP_SPECIALIZATION", if is_thorough { "1" } else { "0" })
         .env_remove("OCL_ICD_FILENAMES")
         .run()?;
     match newer_pocl {

@@ -16,6 +16,8 @@ const REFUSED: i32 = -59;
 fn host_with_kernels() -> Host {
     let mut host = Host::new("harden");
     host.sandbox.work_in(&crate::support::tests_folder().join("harden"));
+    // The guards must hold against all that the optimiser can do.
+    host.sandbox.set("POCL_WORK_GROUP_SPECIALIZATION", "1");
     host
 }
 
