@@ -75,12 +75,24 @@ impl Prover {
 
     /// The budget counts steps, not time, so that the same launch always gets the same twin.
     pub fn prove(&self, program: &Program, launch: &Launch, budget: u64) -> Proof {
+        self.prove_guarded(program, launch, None, budget)
+    }
+
+    /// As if the kernel began by ending each work-item whose global id reaches `guard` on some axis.
+    pub fn prove_guarded(
+        &self,
+        program: &Program,
+        launch: &Launch,
+        guard: Option<[u64; 3]>,
+        budget: u64,
+    ) -> Proof {
         let kernel = &program[self.kernel];
         if self.is_ambiguous || launch.arguments.len() != kernel.parameter_types.len() {
             let name = TokenRange::single(kernel.declarations[0].name_token);
             return self.nothing((name, Doubt::Unsupported), 0);
         }
-        let mut outcome = self.settle(program, launch, Caution::default(), budget);
+        let mut outcome =
+            self.settle(program, launch, Caution { guard, ..Caution::default() }, budget);
         self.reckon_local_reads(program, launch, &mut outcome, budget / 2);
         self.look_closer(program, launch, &mut outcome, budget);
         if let Some(obstacle) = outcome.obstacle {
@@ -133,7 +145,8 @@ impl Prover {
             {
                 return;
             }
-            let caution = Caution { unrolled: unrolled.clone(), ..Caution::default() };
+            let guard = outcome.caution.guard;
+            let caution = Caution { unrolled: unrolled.clone(), guard, ..Caution::default() };
             let budget = budget.saturating_sub(outcome.steps) / 4;
             let mut closer = self.settle(program, launch, caution, budget);
             if outcome.obstacle.is_none() {

@@ -25,14 +25,26 @@ fn surplus(range: NdRange, axis: usize, used: u64, is_told: bool) -> Option<u64>
     is_rounding.then_some(surplus)
 }
 
-fn advice(name: &str, range: NdRange, axis: usize, used: u64) -> Hint {
+/// `limits` are the first global ids that have nothing to do. Rounding made those on `axis`.
+fn advice(name: &str, range: NdRange, axis: usize, limits: [u64; 3]) -> Hint {
     let place = if range.dimensions > 1 { format!(" in dimension {axis}") } else { String::new() };
+    let ends = ends(range);
+    let tests: Vec<_> = (0..3)
+        .filter(|&axis| limits[axis] < ends[axis])
+        .map(|axis| format!("get_global_id({axis}) < {}", limits[axis]))
+        .collect();
     let message = format!(
-        "{name} has room for {used} work-items{place}, and the launch is rounded up to {}. \
-         Have the rest skip the access: `if (get_global_id({axis}) < {used})`, with the count as an argument",
-        range.offset[axis] + range.global[axis]
+        "{name} has room for {} work-items{place}, and the launch is rounded up to {}. \
+         Have the rest skip the access: `if ({})`, with the count as an argument",
+        limits[axis],
+        ends[axis],
+        tests.join(" && ")
     );
     hint("missing-guard", message)
+}
+
+fn ends(range: NdRange) -> [u64; 3] {
+    [0, 1, 2].map(|axis| range.offset[axis] + range.global[axis])
 }
 
 /// The lowest faulty work-item is the first without an element, and starts where the buffer ends.
@@ -41,17 +53,31 @@ pub fn of_buffer(stray: &Stray) -> Option<Hint> {
     let axis = (0..3).find(|&axis| id[axis] != range.offset[axis])?;
     let surplus = surplus(range, axis, id[axis], stray.trial.is_told(id[axis]))?;
     // In a row that is too long, only the last row's surplus leaves the buffer.
-    let before = id[axis + 1..].iter().try_fold(id[axis], |all, &id| all.checked_mul(id + 1))?;
+    let mut limits = ends(range);
+    (axis..3).for_each(|higher| limits[higher] = id[higher] + u64::from(higher > axis));
+    let before = limits[axis..].iter().try_fold(1u64, |all, &limit| all.checked_mul(limit))?;
+    let share = stray.size.checked_div(before)?;
     let beyond = u64::try_from(stray.offset).ok()?.checked_sub(stray.size)?;
     let is_first_without =
-        stray.size.is_multiple_of(before.checked_mul(stray.each)?) && beyond < stray.size / before;
+        stray.size.is_multiple_of(before.checked_mul(stray.each)?) && beyond < share;
     // A guard with `<=` lets only one of them through.
     let all_fault = || {
         stray.fault.count >= surplus
-            && (surplus == 1 || stray.trial.fits(stray.size + stray.size / before) != Some(true))
+            && (surplus == 1 || stray.trial.fits(stray.size + share) != Some(true))
     };
-    (stray.is_from_host && is_first_without && all_fault())
-        .then(|| advice(&stray.name, range, axis, id[axis]))
+    (stray.is_from_host && is_first_without && all_fault() && mends(stray, limits, axis, share))
+        .then(|| advice(&stray.name, range, axis, limits))
+}
+
+/// Whether the guard makes the site safe and skips no work: each work-item must keep to its own
+/// `share` of the object, which one that strides over it does not.
+fn mends(stray: &Stray, limits: [u64; 3], axis: usize, share: u64) -> bool {
+    let mut one_fewer = limits;
+    one_fewer[axis] -= 1;
+    match stray.trial.fits_behind(limits, stray.size) {
+        Some(fits) => fits && stray.trial.fits_behind(one_fewer, stray.size - share) == Some(true),
+        None => stray.site.runs_once() && share == stray.each,
+    }
 }
 
 pub fn of_image(
@@ -67,5 +93,11 @@ pub fn of_image(
     let axis = (0..usize::from(image.dimensions()))
         .find(|&axis| at[axis] == sizes[axis] as i64 && id[axis] == sizes[axis])?;
     surplus(range, axis, id[axis], false).filter(|&surplus| fault.count >= surplus)?;
-    Some(advice(name, range, axis, id[axis]))
+    let mut limits = ends(range);
+    limits[axis] = id[axis];
+    // Another axis may be rounded up as well.
+    for other in (0..usize::from(image.dimensions())).filter(|&it| at[it] == id[it] as i64) {
+        limits[other] = limits[other].min(sizes[other]);
+    }
+    Some(advice(name, range, axis, limits))
 }

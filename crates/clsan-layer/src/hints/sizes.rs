@@ -15,19 +15,20 @@ fn uses(stray: &Stray, count: u64) -> bool {
         sides().take(at).any(|(_, other)| one.value.checked_mul(other.value) == Some(count))
     });
     let is_told = trial.is_told(count) || is_area;
+    let is_length_told = trial.is_told(stray.length());
     let work_items = product(range.global);
     match count.checked_mul(stray.each).and_then(|bytes| trial.fits(bytes)) {
         Some(fits) => {
             let is_group = matches!(range.group, Group::Given(sizes) if product(sizes) == count);
-            fits && (is_told
-                || is_group
-                || work_items == count
-                || trial.needs(count, stray.each) == Some(true))
+            // A site that leaves out an edge or a few fields still comes near the end.
+            let comes_near = || trial.fits((count - count / 4) * stray.each) == Some(false);
+            let is_likely = is_told || (is_group || work_items == count) && !is_length_told;
+            fits && (trial.needs(count, stray.each) == Some(true) || is_likely && comes_near())
         }
         None => {
             let is_widespread = work_items == count
                 && stray.fault.count >= count.saturating_sub(stray.length()) / 2;
-            (stray.index() as u64) < count && (is_told || is_widespread)
+            (stray.index() as u64) < count && (is_told || is_widespread && !is_length_told)
         }
     }
 }

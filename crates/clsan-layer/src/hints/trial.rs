@@ -77,7 +77,7 @@ impl<'a> Trial<'a> {
             record.bindings.iter().zip(site.parameters()).enumerate().map(describe).collect();
         let launch = Launch { range: record.range?, arguments, may_overlap: false };
         let mut trial = Self { site, prover, launch, argument, is_bounded: false, integers };
-        trial.is_bounded = trial.is_safe_in(VAST, 0);
+        trial.is_bounded = trial.is_safe_in(VAST, 0, None);
         (STEPS_LEFT.load(Ordering::Relaxed) > 0).then_some(trial)
     }
 
@@ -92,7 +92,12 @@ impl<'a> Trial<'a> {
 
     /// Whether an object of this size would do. `None` if the prover can show that of no size.
     pub fn fits(&self, bytes: u64) -> Option<bool> {
-        self.is_bounded.then(|| self.is_safe_in(bytes, 0))
+        self.is_bounded.then(|| self.is_safe_in(bytes, 0, None))
+    }
+
+    /// The same, if only the work-items with global ids below `guard` got to the site.
+    pub fn fits_behind(&self, guard: [u64; 3], bytes: u64) -> Option<bool> {
+        self.is_bounded.then(|| self.is_safe_in(bytes, 0, Some(guard)))
     }
 
     /// Whether the site reaches just the last of `count` elements.
@@ -103,11 +108,11 @@ impl<'a> Trial<'a> {
 
     /// Whether the site strays at most so many bytes before the object's start.
     pub fn starts_within(&self, bytes: u64) -> bool {
-        self.is_safe_in(VAST, bytes)
+        self.is_safe_in(VAST, bytes, None)
     }
 
     pub fn is_safe_with(&self, integer: &Integer, value: u64) -> bool {
-        self.is_safe_after(integer.parameter, |argument| {
+        self.is_safe_after(integer.parameter, None, |argument| {
             if let Argument::Bytes(bytes) = argument {
                 std::sync::Arc::make_mut(bytes)[integer.offset..][..integer.width]
                     .copy_from_slice(&value.to_le_bytes()[..integer.width]);
@@ -115,9 +120,9 @@ impl<'a> Trial<'a> {
         })
     }
 
-    fn is_safe_in(&self, bytes: u64, lead: u64) -> bool {
+    fn is_safe_in(&self, bytes: u64, lead: u64, guard: Option<[u64; 3]>) -> bool {
         self.argument.is_some_and(|index| {
-            self.is_safe_after(index, |argument| {
+            self.is_safe_after(index, guard, |argument| {
                 if let Argument::Memory(memory) = argument {
                     (memory.size, memory.offset) = (bytes, memory.offset + lead);
                 }
@@ -125,10 +130,15 @@ impl<'a> Trial<'a> {
         })
     }
 
-    fn is_safe_after(&self, index: usize, change: impl FnOnce(&mut Argument)) -> bool {
+    fn is_safe_after(
+        &self,
+        index: usize,
+        guard: Option<[u64; 3]>,
+        change: impl FnOnce(&mut Argument),
+    ) -> bool {
         let mut launch = self.launch.clone();
         change(&mut launch.arguments[index]);
-        let proof = self.prover.prove(self.site.program, &launch, BUDGET);
+        let proof = self.prover.prove_guarded(self.site.program, &launch, guard, BUDGET);
         let spend = |left: u64| Some(left.saturating_sub(proof.steps));
         let _ = STEPS_LEFT.try_update(Ordering::Relaxed, Ordering::Relaxed, spend);
         proof.obstacle.is_none() && !proof.doubts.iter().any(|&(site, _)| self.site.is(site))

@@ -54,6 +54,8 @@ pub struct Caution {
     pub spoilt: Objects,
     /// Loops to follow round by round, and the most rounds that each was found to take.
     pub unrolled: FxHashMap<StmtId, Option<i128>>,
+    /// Only the work-items whose global ids lie below these do anything.
+    pub guard: Option<[u64; 3]>,
 }
 
 /// An object and, for `__local` memory, a phase in which it is used.
@@ -193,6 +195,9 @@ pub fn run(
         rough_loops: FxHashMap::default(),
         blurs: 0,
     };
+    if let Some(limits) = machine.caution.guard {
+        machine.work_item.assume_below(&mut machine.numbers, limits);
+    }
     machine.launch_kernel();
     machine.judge_races();
     machine.local_reads.truncate(machine.log.local_reads);

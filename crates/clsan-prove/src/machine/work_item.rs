@@ -131,6 +131,12 @@ impl WorkItem {
         Self { dimensions: range.dimensions, axes, group_limit: group_limit.max(1).into() }
     }
 
+    pub fn assume_below(&self, numbers: &mut Numbers, limits: [u64; 3]) {
+        for (axis, limit) in self.axes.iter().zip(limits) {
+            numbers.assume_within(&axis.global_id, Interval::at_most(i128::from(limit) - 1));
+        }
+    }
+
     pub fn ids(&self) -> Ids {
         let atoms = |form: &Form| form.atoms().collect();
         Ids(self
