@@ -1,6 +1,6 @@
 //! Words for a call that fits no overload, or several.
 
-use clsan_lang::{ExprId, ExprKind, Kind, Scalar, Space, UnaryOp};
+use clsan_lang::{ExprId, ExprKind, Kind, Scalar, Space, Type, UnaryOp};
 
 use super::Overload;
 use super::parameter::{Argument, Fit, Parameter};
@@ -29,6 +29,14 @@ fn cast(linter: &Linter, expr: ExprId, ty: &str) -> String {
         }
         _ => format!("({ty}){}", linter.quoted(expr)),
     }
+}
+
+/// Whether memory of the type `from` means the same when it is read as elements of `to`.
+fn keeps_values(linter: &Linter, from: Type, to: Scalar) -> bool {
+    let types = &linter.program.types;
+    let is_alike =
+        |(own, _): (Scalar, u8)| (own.size(), own.is_float()) == (to.size(), to.is_float());
+    types.kind(from) == Kind::Void || types.shape(from).is_some_and(is_alike)
 }
 
 fn literal_as(linter: &Linter, expr: ExprId, to: Scalar) -> Option<String> {
@@ -130,8 +138,9 @@ impl Call<'_> {
                 (Kind::Vector(_, count), Parameter::Value(_, lanes)) if count == lanes => {
                     format!("convert_{parameter}({})", linter.quoted(expr))
                 }
-                (Kind::Pointer(from), Parameter::Pointer { space, .. })
-                    if linter.dialect.space_converts(from.space, space) =>
+                (Kind::Pointer(from), Parameter::Pointer { space, element, .. })
+                    if linter.dialect.space_converts(from.space, space)
+                        && keeps_values(linter, from, element) =>
                 {
                     cast(linter, expr, &parameter.to_string())
                 }
@@ -144,6 +153,24 @@ impl Call<'_> {
         (!changes.is_empty()).then(|| format!("write {}", changes.join(", and ")))
     }
 
+    /// The `atomic_` functions stop at 32 bits, and a cast would leave half the number out.
+    fn wide_atomic(&self, linter: &Linter) -> Option<String> {
+        let operation = self.name.strip_prefix("atomic_")?;
+        let Kind::Pointer(target) = linter.program.kind_of(*self.given.first()?) else {
+            return None;
+        };
+        let set = match operation {
+            "add" | "sub" | "xchg" | "inc" | "dec" | "cmpxchg" => "base",
+            "min" | "max" | "and" | "or" | "xor" => "extended",
+            _ => return None,
+        };
+        let is_wide =
+            matches!(linter.program.types.kind(target), Kind::Scalar(Scalar::Long | Scalar::ULong));
+        is_wide.then(|| {
+            format!("for 64 bits, call `atom_{operation}` and enable `cl_khr_int64_{set}_atomics`")
+        })
+    }
+
     pub fn report_ambiguity(&self, linter: &mut Linter, candidates: &[&Overload]) {
         let mut candidates = candidates.to_vec();
         candidates.sort_by_cached_key(|overload| self.distance(linter, overload));
@@ -154,11 +181,9 @@ impl Call<'_> {
         let given: Vec<_> = deciding.iter().map(|&index| self.given[index]).collect();
         let arguments: Vec<_> = deciding.iter().map(|&index| self.arguments[index]).collect();
         let nearest = deciding.iter().map(|&index| candidates[0][index]).collect();
-        let help = Call { given: &given, arguments: &arguments, ..*self }.changes(
-            linter,
-            &nearest,
-            |_| false,
-        );
+        let deciding = Call { given: &given, arguments: &arguments, ..*self };
+        let help =
+            self.wide_atomic(linter).or_else(|| deciding.changes(linter, &nearest, |_| false));
 
         let mut shown: Vec<_> = candidates
             .iter()
@@ -189,7 +214,8 @@ impl Call<'_> {
             )
         };
         let lies_elsewhere = counted.clone().any(|overload| refused(overload).all(is_pointer));
-        let help = nearest.and_then(|nearest| self.changes(linter, nearest, |fit| fit.is_some()));
+        let help = (self.wide_atomic(linter))
+            .or_else(|| self.changes(linter, nearest?, |fit| fit.is_some()));
         let help = help.or_else(|| {
             let (expr, parameter, _) = refused(nearest?).next().filter(|_| lies_elsewhere)?;
             let index = self.given.iter().position(|&given| given == expr)?;

@@ -31,4 +31,5 @@ kernel void k(global float *out, global uint *words, uint u, int i, float f, flo
     write_imagef(picture, (int2)(0), v); // expect: type-error "__write_only image2d_t"
     atomic_add(words, 1);
     atomic_add(out, 1); // expect: type-error (warning) "pointer to `__global float`"
+    atomic_cmpxchg((global long *)words, 0l, 1l); // expect: ambiguous-call "call `atom_cmpxchg`"
 }
