@@ -47,9 +47,7 @@ pub fn of(program: &Program, launched: Option<FunctionId>) -> Flaws {
                     StmtKind::Return(value) if value.is_some() != gives_value => {
                         note("a `return` that does not fit its function")
                     }
-                    StmtKind::Loop(parts)
-                        if launched.is_some() && is_stuck(program, stmt, parts) =>
-                    {
+                    StmtKind::Loop(parts) if launched.is_some() && is_stuck(program, parts) => {
                         note("a loop that cannot end")
                     }
                     _ => {}
@@ -107,12 +105,32 @@ fn can_complete(program: &Program, stmt: StmtId) -> bool {
     }
 }
 
+/// Whether it holds a jump out of the loop that can be reached. `owns_breaks` tells whether a
+/// `break` here would end that loop.
+fn may_leave(program: &Program, stmt: StmtId, owns_breaks: bool) -> bool {
+    let kind = &program[stmt].kind;
+    match *kind {
+        StmtKind::Return(_) | StmtKind::Goto(_) => return true,
+        StmtKind::Break => return owns_breaks,
+        StmtKind::If { condition, then, otherwise } => {
+            if let Some(value) = program.constant(condition) {
+                let taken = if value != 0 { Some(then) } else { otherwise };
+                return taken.is_some_and(|it| may_leave(program, it, owns_breaks));
+            }
+        }
+        _ => {}
+    }
+    let owns_breaks = owns_breaks && !matches!(kind, StmtKind::Loop(_) | StmtKind::Switch { .. });
+    let mut leaves = false;
+    program.each_child(Node::Stmt(stmt), |child| {
+        leaves |= matches!(child, Node::Stmt(it) if may_leave(program, it, owns_breaks));
+    });
+    leaves
+}
+
 /// Whether it has no way out, and nothing in it changes its condition.
-fn is_stuck(program: &Program, stmt: StmtId, parts: &Loop) -> bool {
-    let leaves = |it: StmtId| {
-        matches!(program[it].kind, StmtKind::Break | StmtKind::Return(_) | StmtKind::Goto(_))
-    };
-    if program.stmts_in(stmt).any(leaves) {
+fn is_stuck(program: &Program, parts: &Loop) -> bool {
+    if may_leave(program, parts.body, true) {
         return false;
     }
     let Some(condition) = parts.condition else { return true };
