@@ -10,6 +10,7 @@
 mod access;
 mod flow;
 mod gathering;
+mod grouping;
 pub mod hoist;
 pub mod lockstep;
 mod loops;
@@ -25,6 +26,7 @@ mod worklist;
 
 pub use access::{Access, Manner, each_access, is_atomic_call, used_size};
 pub use gathering::Gathering;
+pub use grouping::Grouping;
 pub use loops::{Runaway, runaway_loops, synchronizes};
 pub use origins::{External, Object, ObjectId, Origin, Origins};
 pub use ranges::Ranges;

@@ -35,8 +35,19 @@ pub struct Origin {
     pub device: Device,
     /// The outputs are those of the checked twin, which contains faults.
     pub ran_twin: bool,
+    #[serde(default)]
+    pub checks: Checks,
     /// State that the launch may depend on and the capture lacks, a sentence each.
     pub omissions: Vec<String>,
+}
+
+/// The checks beyond the default ones that a launch asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checks {
+    pub race: bool,
+    pub uninit: bool,
+    pub uniform_writes: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

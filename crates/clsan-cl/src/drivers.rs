@@ -14,8 +14,8 @@ type List = unsafe extern "C" fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_
 
 /// A driver that a loader would try.
 pub struct Registration {
-    /// The `.icd` file, unless an environment variable named the library.
-    pub icd_file: Option<PathBuf>,
+    /// The `.icd` file or the environment variable that names the library.
+    pub origin: OsString,
     pub library: OsString,
 }
 
@@ -40,51 +40,75 @@ fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
-/// Where a loader looks for `.icd` files.
-pub fn vendors() -> PathBuf {
-    let chosen = variable("OCL_ICD_VENDORS").or_else(|| variable("OPENCL_VENDOR_PATH"));
-    chosen.unwrap_or("/etc/OpenCL/vendors".into()).into()
+const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
+
+fn usual_vendors() -> PathBuf {
+    variable("OPENCL_VENDOR_PATH").unwrap_or(SYSTEM_VENDORS.into()).into()
 }
 
-/// `OCL_ICD_FILENAMES`, then the files in [`vendors`].
+/// Where a loader looks for `.icd` files.
+pub fn vendors() -> PathBuf {
+    variable("OCL_ICD_VENDORS").map_or_else(usual_vendors, Into::into)
+}
+
+/// `OCL_ICD_FILENAMES`, then what [`vendors`] leads to.
 pub fn registrations() -> Vec<Registration> {
+    let named_in = |variable: &str, library: PathBuf| Registration {
+        origin: variable.into(),
+        library: library.into(),
+    };
     let named = variable("OCL_ICD_FILENAMES").unwrap_or_default();
     let named = std::env::split_paths(&named).filter(|path| !path.as_os_str().is_empty());
-    let mut found: Vec<_> =
-        named.map(|path| Registration { icd_file: None, library: path.into() }).collect();
+    let mut found: Vec<_> = named.map(|path| named_in("OCL_ICD_FILENAMES", path)).collect();
 
+    // In place of a folder ocl-icd takes an `.icd` file or a library, each by path or by bare name.
     let vendors = vendors();
-    let mut files: Vec<_> = match std::fs::read_dir(&vendors) {
-        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-        Err(_) => vec![vendors],
-    };
-    files.sort();
-    for file in files.into_iter().filter(|file| file.extension() == Some("icd".as_ref())) {
-        if let Ok(text) = std::fs::read(&file) {
-            found.push(Registration {
-                library: OsStr::from_bytes(text.trim_ascii()).into(),
-                icd_file: Some(file),
-            });
-        }
+    let is_bare = !vendors.as_os_str().as_bytes().contains(&b'/');
+    if vendors.is_dir() {
+        found.extend(registrations_in(&vendors));
+    } else if is_icd_file(&vendors) {
+        let installed = is_bare.then(|| usual_vendors().join(&vendors));
+        found.extend(installed.into_iter().chain([vendors]).find_map(registration_in));
+    } else if is_bare || vendors.is_file() {
+        found.push(named_in("OCL_ICD_VENDORS", vendors));
     }
     found
 }
 
-impl Registration {
-    /// Loads the driver for good, and lists its platforms.
-    pub fn open(&self) -> Result<Vec<Platform>, OpenError> {
-        type Lookup = unsafe extern "C" fn(*const c_char) -> Option<List>;
-        // SAFETY: the library was registered as a driver, and `cl_khr_icd` gives these signatures
-        // and puts a table's address at the start of every object.
-        unsafe {
-            let library = open_for_good(&self.library)?;
-            let lookup = library
-                .get::<Lookup>(b"clGetExtensionFunctionAddress")
-                .map_err(|_| OpenError::NotADriver)?;
-            let list = lookup(c"clIcdGetPlatformIDsKHR".as_ptr()).ok_or(OpenError::NotADriver)?;
-            let handles = counted(|count, platforms, out| list(count, platforms, out))?;
-            Ok(handles.into_iter().map(|handle| Platform::at(handle)).collect())
-        }
+/// What a process finds that has none of the variables.
+pub fn system_registrations() -> Vec<Registration> {
+    registrations_in(SYSTEM_VENDORS.as_ref())
+}
+
+fn is_icd_file(path: &Path) -> bool {
+    path.extension() == Some("icd".as_ref())
+}
+
+fn registrations_in(folder: &Path) -> Vec<Registration> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<_> =
+        entries.map(|entry| entry.path()).filter(|it| is_icd_file(it)).collect();
+    files.sort();
+    files.into_iter().filter_map(registration_in).collect()
+}
+
+fn registration_in(file: PathBuf) -> Option<Registration> {
+    let library = OsStr::from_bytes(std::fs::read(&file).ok()?.trim_ascii()).into();
+    Some(Registration { origin: file.into(), library })
+}
+
+/// Loads a driver for good, and lists its platforms.
+pub fn open(library: &OsStr) -> Result<Vec<Platform>, OpenError> {
+    type Lookup = unsafe extern "C" fn(*const c_char) -> Option<List>;
+    // SAFETY: the library was registered as a driver, and `cl_khr_icd` gives these signatures
+    // and puts a table's address at the start of every object.
+    unsafe {
+        let lookup = open_for_good(library)?
+            .get::<Lookup>(b"clGetExtensionFunctionAddress")
+            .map_err(|_| OpenError::NotADriver)?;
+        let list = lookup(c"clIcdGetPlatformIDsKHR".as_ptr()).ok_or(OpenError::NotADriver)?;
+        let handles = counted(|count, platforms, out| list(count, platforms, out))?;
+        Ok(handles.into_iter().map(|handle| Platform::at(handle)).collect())
     }
 }
 

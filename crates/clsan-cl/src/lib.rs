@@ -8,6 +8,7 @@
 mod api;
 mod clearing;
 pub mod drivers;
+mod groups;
 mod host_word;
 mod launching;
 mod macros;
@@ -15,6 +16,7 @@ mod objects;
 mod transfers;
 
 pub use api::{Api, Error, Handle, ICD2_TAG, Query, Result, TABLE_SLOTS, device_type_name};
+pub use groups::GroupAdviser;
 pub use host_word::HostWord;
 pub use macros::Macros;
 pub use objects::{BuildFailure, Owned};

@@ -201,16 +201,6 @@ impl Api {
         self.compiled(status, program, device)
     }
 
-    pub fn compile(
-        self,
-        context: Handle,
-        device: Handle,
-        source: &str,
-        options: &str,
-    ) -> std::result::Result<Owned, BuildFailure> {
-        self.compile_with_headers(context, device, source.as_bytes(), options, &[])
-    }
-
     /// Each header is a name and a text.
     pub fn compile_with_headers(
         self,
@@ -276,6 +266,24 @@ impl Api {
                 clReleaseProgram
             )
         }
+    }
+
+    /// Builds one unit, or compiles and links several. Each is a source and its options.
+    pub fn build_units(
+        self,
+        context: Handle,
+        device: Handle,
+        units: &[(String, String)],
+        link_options: &str,
+    ) -> std::result::Result<Owned, BuildFailure> {
+        if let [(source, options)] = units {
+            return self.build(context, device, source, options);
+        }
+        let compile = |(source, options): &(String, String)| {
+            self.compile_with_headers(context, device, source.as_bytes(), options, &[])
+        };
+        let compiled: Vec<_> = units.iter().map(compile).collect::<std::result::Result<_, _>>()?;
+        Ok(self.link(context, device, &compiled, link_options)?)
     }
 
     /// Sets a `__local` argument, or a NULL buffer.

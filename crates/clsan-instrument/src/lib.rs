@@ -16,7 +16,7 @@ mod runtime;
 pub mod shadow;
 mod twin;
 
-pub use clsan_analysis::{Gathering, Manner, Ranges, Site, Sites, Tracked};
+pub use clsan_analysis::{Gathering, Grouping, Manner, Ranges, Site, Sites, Tracked};
 pub use emit::instrument;
 pub use launch::{
     Allocation, Binding, Flags, Parameter, ParameterKind, allocation_table, parameters,
@@ -25,7 +25,7 @@ pub use log::{Detail, Fault, LogLayout, Partner, Target, UnsetValue, Why, WorkIt
 pub use shadow::{Cells, Shadows};
 pub use twin::{
     Check, CheckKind, Element, Entry, Object, ObjectKind, Options, Refusal, Twin, UncheckedSite,
-    has_mutable_globals,
+    has_mutable_globals, with_kernel_attributes,
 };
 
 /// The word that names an object on the device: flags above an index.

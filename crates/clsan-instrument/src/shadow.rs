@@ -4,6 +4,8 @@
 //! allocations, and a slice for each group's `__local` memory. The marks of `__local` memory are
 //! another, also in slices. Each buffer argument has marks of its own, which outlive the launch.
 
+use clsan_lang::builtins::SamplerBits;
+
 use crate::{Allocation, Binding, Entry, ParameterKind, Twin};
 
 pub const HEADER_WORDS: usize = 7;
@@ -240,6 +242,15 @@ impl Layout {
     }
 }
 
+impl Shadows {
+    /// How many words of a launch's description are theirs.
+    pub(crate) fn words(&self, parameters: &[crate::Parameter]) -> usize {
+        let own =
+            |it: &crate::Parameter| usize::from(it.cells.is_some()) + usize::from(it.has_marks);
+        if self.is_described { HEADER_WORDS + parameters.iter().map(own).sum::<usize>() } else { 0 }
+    }
+}
+
 impl Twin {
     /// Whether launches need a [`Layout`].
     pub fn has_shadows(&self) -> bool {
@@ -253,5 +264,28 @@ impl Twin {
             + 2
             + usize::from(self.searches_allocations)
             + usize::from(self.options.has_alarm)
+    }
+
+    pub fn argument_count(&self, entry: &Entry) -> usize {
+        let buffers = entry.parameters.iter().filter(|it| it.has_buffer_of_marks()).count();
+        let own = usize::from(self.shadows.has_cells) + usize::from(self.shadows.has_local_marks);
+        self.first_shadow_argument(entry) + own + buffers
+    }
+
+    /// The description of a launch of a wary twin that checks nothing about its arguments. All the
+    /// hidden arguments after it must be NULL.
+    pub fn describe_unknown_launch(&self, entry: &Entry) -> Vec<u64> {
+        let binding = |parameter: &crate::Parameter| match parameter.kind {
+            ParameterKind::Local => {
+                let (size, flags) = (u32::MAX.into(), Default::default());
+                Binding::Memory { size, offset: 0, address: None, flags }
+            }
+            ParameterKind::Sampler => Binding::Sampler(SamplerBits::CLAMP),
+            _ => Binding::UnknownPointer,
+        };
+        let bindings: Vec<_> = entry.parameters.iter().map(binding).collect();
+        let mut words = entry.describe(self.options, 0, true, &bindings);
+        words.resize(words.len() + self.shadows.words(&entry.parameters), 0);
+        words
     }
 }

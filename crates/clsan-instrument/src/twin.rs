@@ -3,7 +3,7 @@
 use clsan_lang::builtins::Mode;
 use clsan_lang::{Image, Kind, Program, Space, Span, Storage};
 
-use crate::{Gathering, LogLayout, Manner, Parameter, Shadows, Tracked};
+use crate::{Gathering, Grouping, LogLayout, Manner, Parameter, Shadows, Tracked};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -47,8 +47,18 @@ pub struct Entry {
     pub name: String,
     pub parameters: Vec<Parameter>,
     pub unchecked_sites: Vec<UncheckedSite>,
-    /// In a hardened twin, about how much private memory each work-item has.
+    /// About how much private memory each work-item has.
     pub private_bytes: u64,
+    pub has_barriers: bool,
+    pub grouping: Grouping,
+}
+
+/// One of a twin's sources, with these attributes on each of its kernels.
+pub fn with_kernel_attributes(source: &str, attributes: &[String]) -> String {
+    match attributes {
+        [] => source.to_owned(),
+        _ => format!("#define __CLSAN_KERNEL __attribute__(({}))\n{source}", attributes.join(", ")),
+    }
 }
 
 #[derive(Clone, Debug)]

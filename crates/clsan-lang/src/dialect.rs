@@ -10,6 +10,7 @@ impl Version {
     pub const CL1_2: Self = Self(120);
     pub const CL2_0: Self = Self(200);
     pub const CL3_0: Self = Self(300);
+    pub const CL3_1: Self = Self(310);
 
     /// The definition of a macro that every compiler of this version has, for use without a device.
     pub(crate) fn standard_macro(self, name: &str) -> Option<String> {
@@ -20,6 +21,7 @@ impl Version {
             "CL_VERSION_1_2" => 120,
             "CL_VERSION_2_0" => 200,
             "CL_VERSION_3_0" => 300,
+            "CL_VERSION_3_1" => 310,
             "__ENDIAN_LITTLE__"
             | "__IMAGE_SUPPORT__"
             | "cl_khr_fp64"

@@ -18,7 +18,7 @@ pub enum OptionError {
     MissingValue(String),
     #[error("`{0}` selects a language other than OpenCL C")]
     OtherLanguage(String),
-    #[error("`{0}` names no version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")]
+    #[error("`{0}` names no version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1")]
     UnknownVersion(String),
 }
 
@@ -80,7 +80,7 @@ fn version_named(name: &str, word: &str) -> Result<Version, OptionError> {
         "CL1.2" => Ok(Version::CL1_2),
         "CL2.0" => Ok(Version::CL2_0),
         "CL3.0" => Ok(Version::CL3_0),
-        "CL3.1" => Ok(Version(310)),
+        "CL3.1" => Ok(Version::CL3_1),
         other if other.contains("++") => Err(OptionError::OtherLanguage(word.to_owned())),
         _ => Err(OptionError::UnknownVersion(word.to_owned())),
     }

@@ -93,6 +93,12 @@ impl Memory {
     }
 }
 
+/// Such a flag may give `host_ptr` another meaning: with `CL_MEM_EXT_PTR_XILINX` or
+/// `CL_MEM_EXT_HOST_PTR_QCOM` it points to a struct that describes the memory.
+pub fn has_vendor_flags(bits: cl::cl_mem_flags) -> bool {
+    bits >= cl::CL_MEM_KERNEL_READ_AND_WRITE << 1
+}
+
 pub fn flags_of(bits: cl::cl_mem_flags) -> Flags {
     Flags {
         is_read_only: bits & cl::CL_MEM_READ_ONLY != 0,
@@ -115,12 +121,14 @@ pub fn buffer_facts(
     let number = |name| api.get::<usize>(query, name).map(|number| number as u64);
     let (size, bits) = (number(cl::CL_MEM_SIZE)?, api.get(query, cl::CL_MEM_FLAGS)?);
     // A CPU device runs on the application's own memory, however that is aligned.
+    let is_hosts = bits & cl::CL_MEM_USE_HOST_PTR != 0;
     let address =
-        (bits & cl::CL_MEM_USE_HOST_PTR != 0).then(|| number(cl::CL_MEM_HOST_PTR)).transpose()?;
+        (is_hosts && !has_vendor_flags(bits)).then(|| number(cl::CL_MEM_HOST_PTR)).transpose()?;
     let binding = Binding::Memory { size, offset: 0, address, flags: flags_of(bits) };
     let parent = api.get::<Handle>(query, cl::CL_MEM_ASSOCIATED_MEMOBJECT);
     let extent = match (parent, number(cl::CL_MEM_OFFSET)) {
         _ if address.is_some() => Extent::of_pointer(binding),
+        _ if is_hosts => Extent::Anywhere,
         (Ok(parent), Ok(start)) => {
             let whole = if parent.is_null() { buffer } else { parent };
             Extent::Span { whole, start, end: start + size }
@@ -159,7 +167,7 @@ pub fn sampler_binding(api: Api, sampler: Handle) -> Result<Binding> {
 }
 
 /// How many freed allocations are remembered, to tell a use after free from an unknown pointer.
-const FREED_KEPT: usize = 1024;
+pub const FREED_KEPT: usize = 1024;
 
 pub struct Allocations {
     by_base: BTreeMap<u64, Allocation>,
@@ -194,12 +202,20 @@ impl Allocations {
         self.freed.push_back(base);
         if self.freed.len() > FREED_KEPT
             && let Some(oldest) = self.freed.pop_front()
-            && self.by_base.get(&oldest).is_some_and(|old| old.flags.is_freed)
         {
-            self.by_base.remove(&oldest);
+            self.forget(oldest);
         }
         self.snapshot = None;
         end_era();
+    }
+
+    /// For a freed allocation whose address anything may get next.
+    pub fn forget(&mut self, base: u64) {
+        if self.by_base.get(&base).is_some_and(|old| old.flags.is_freed) {
+            self.by_base.remove(&base);
+            self.snapshot = None;
+            end_era();
+        }
     }
 
     /// The same `Arc` for as long as nothing changes.

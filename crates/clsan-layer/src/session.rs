@@ -1,9 +1,9 @@
 //! This process's link to `clsan run`.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use clsan_report::session::{Counter, Event, FOLDER_VARIABLE, Session, Settings};
+use clsan_report::session::{Counter, Event, FOLDER_VARIABLE, RunningTwin, Session, Settings};
 use clsan_report::{Finding, Kind, Severity};
 use parking_lot::Mutex;
 
@@ -27,7 +27,13 @@ pub fn count(counter: Counter, amount: i64) {
 }
 
 pub fn send(event: &Event) -> bool {
-    current().is_some_and(|session| session.send(event).is_ok())
+    current().is_some_and(|session| session.send(std::process::id(), event).is_ok())
+}
+
+pub fn note_running(kernel: &str) -> Option<RunningTwin<'static>> {
+    // Asking each time would be a system call, and a forked child cannot launch.
+    static PID: LazyLock<u32> = LazyLock::new(std::process::id);
+    current()?.running_twins.add(*PID, kernel)
 }
 
 /// Returns whether it got through.

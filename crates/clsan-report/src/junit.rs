@@ -9,7 +9,8 @@ use crate::{Finding, Report, Run, Severity, printable, terminal, wording};
 
 pub fn render(report: &Report) -> String {
     let findings = report.findings.iter().chain(&report.suppressed);
-    let mut cases: Vec<_> = report.runs.iter().map(run).chain(findings.map(finding)).collect();
+    let runs = report.runs.iter().map(|each| run(report, each));
+    let mut cases: Vec<_> = runs.chain(findings.map(finding)).collect();
     if report.runs.is_empty() {
         let mut case = TestCase::new("clsan check", TestCaseStatus::success());
         case.set_classname("clsan.runs");
@@ -23,13 +24,14 @@ pub fn render(report: &Report) -> String {
 }
 
 /// A clean run needs a case too: some servers take an empty report for a failure.
-fn run(run: &Run) -> TestCase {
+fn run(report: &Report, run: &Run) -> TestCase {
     let mut status = match run.reached_opencl {
         true if run.has_failed() && run.verdict.is_some() => {
             TestCaseStatus::non_success(NonSuccessKind::Failure)
         }
         _ if run.has_failed() => TestCaseStatus::non_success(NonSuccessKind::Error),
         false => TestCaseStatus::skipped(),
+        true if report.is_inconclusive() => TestCaseStatus::skipped(),
         true => TestCaseStatus::success(),
     };
     status.set_message(wording::outcome(run));

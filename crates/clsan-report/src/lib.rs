@@ -27,4 +27,4 @@ pub use finding::{
 };
 pub use merge::{Site, Sites, merge};
 pub use printable::printable;
-pub use report::{Blame, Ending, Launches, Report, Run, Verdict};
+pub use report::{Blame, Ending, Gaps, Launches, Report, Run, Verdict};

@@ -52,7 +52,8 @@ pub(crate) fn shorten(text: &str, head: usize, tail: usize) -> String {
 fn harmless(character: char) -> char {
     let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let breaks_xml = matches!(character, '\u{fffe}' | '\u{ffff}');
-    if reorders || breaks_xml || character.is_control() && character != '\t' {
+    let is_no_text = crate::paths::raw_byte(character).is_some();
+    if reorders || breaks_xml || is_no_text || character.is_control() && character != '\t' {
         char::REPLACEMENT_CHARACTER
     } else {
         character

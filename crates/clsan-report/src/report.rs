@@ -32,8 +32,29 @@ pub struct Run {
     pub reached_opencl: bool,
     /// `--fail-fast` ended it.
     pub was_stopped: bool,
+    pub gaps: Gaps,
     /// Only `clsan replay` has one. Its runs are captures, and end with the status that each alone gives.
     pub verdict: Option<Verdict>,
+}
+
+/// What a run may have missed, beside the launches that it counts as unchecked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gaps {
+    /// The filters on kernels and launches let no launch through.
+    pub filters_chose_nothing: bool,
+    /// clsan's own files were removed during the run, so later launches may have gone unseen.
+    pub lost_contact: bool,
+    /// Processes that clsan could not get into, or that were still running at the end.
+    pub unwatched_processes: u64,
+    /// Child processes that used OpenCL and ended without calling `exit`, as in a crash.
+    pub abrupt_processes: u64,
+}
+
+impl Gaps {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +98,8 @@ pub struct Launches {
     pub instrumented: u64,
     /// Those of the unchecked ones that the user's filters left out.
     pub skipped: u64,
+    /// Those of the instrumented ones in which something went unchecked.
+    pub partial: u64,
 }
 
 impl Launches {
@@ -86,6 +109,7 @@ impl Launches {
             proved: self.proved.saturating_add(other.proved),
             instrumented: self.instrumented.saturating_add(other.instrumented),
             skipped: self.skipped.saturating_add(other.skipped),
+            partial: self.partial.saturating_add(other.partial),
         }
     }
 
@@ -102,6 +126,22 @@ impl Report {
     /// Also true if only source was read, which needs no OpenCL.
     pub fn reached_opencl(&self) -> bool {
         self.runs.is_empty() || self.runs.iter().any(|run| run.reached_opencl)
+    }
+
+    /// Whether the user wanted launches checked, and none was.
+    pub fn checked_no_launch(&self) -> bool {
+        let Launches { total, proved, instrumented, skipped, .. } = self.launches;
+        (proved, instrumented) == (0, 0)
+            && (total > skipped || self.runs.iter().any(|run| run.gaps.filters_chose_nothing))
+    }
+
+    pub fn lost_contact(&self) -> bool {
+        self.runs.iter().any(|run| run.gaps.lost_contact)
+    }
+
+    /// Whether finding no error says nothing about the program.
+    pub fn is_inconclusive(&self) -> bool {
+        self.checked_no_launch() || self.lost_contact()
     }
 }
 

@@ -1,9 +1,10 @@
 //! SARIF 2.1.0, in the form that code scanning services take.
 
 use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use crate::printable::printable_lines;
@@ -11,6 +12,8 @@ use crate::{Ending, Finding, Frame, Kind, Location, Report, Run, explanations, p
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub refuses a log with more. Errors come first, so they are the last to be left out.
+const MOST_RESULTS: usize = 25_000;
 const ROOT_ID: &str = "%SRCROOT%";
 const ESCAPED_IN_URIS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -19,12 +22,24 @@ const ESCAPED_IN_URIS: &AsciiSet =
 /// that ignores SARIF's `suppressions` would raise them as alerts.
 pub fn render(report: &Report, root: &Path) -> String {
     let files = Files { report, root };
-    let kinds: BTreeSet<_> = report.findings.iter().map(|finding| finding.kind).collect();
-    let results = report.findings.iter().map(|finding| {
+    let (findings, left_out) = report.findings.split_at(report.findings.len().min(MOST_RESULTS));
+    let kinds: BTreeSet<_> = findings.iter().map(|finding| finding.kind).collect();
+    let mut invocations: Vec<_> = report.runs.iter().map(|run| invocation(report, run)).collect();
+    if !left_out.is_empty() {
+        let text = format!(
+            "Left out of this log, which holds at most {MOST_RESULTS} results: {}.",
+            wording::counted(left_out.len() as u64, "finding", "findings")
+        );
+        let notification = json!({"level": "warning", "message": message(&text)});
+        invocations.push(
+            json!({"executionSuccessful": true, "toolExecutionNotifications": [notification]}),
+        );
+    }
+    let results = findings.iter().map(|finding| {
         let rule_index = kinds.range(..finding.kind).count();
         files.result(finding, rule_index)
     });
-    let root_uri = format!("file://{}/", escaped(root.to_string_lossy().trim_end_matches('/')));
+    let root_uri = format!("file://{}/", escaped(paths::name_of(root).trim_end_matches('/')));
     let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -34,7 +49,7 @@ pub fn render(report: &Report, root: &Path) -> String {
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
                 "rules": kinds.iter().copied().map(rule).collect::<Vec<_>>(),
             }},
-            "invocations": report.runs.iter().map(invocation).collect::<Vec<_>>(),
+            "invocations": invocations,
             "originalUriBaseIds": {ROOT_ID: {"uri": root_uri}},
             "columnKind": "unicodeCodePoints",
             "results": results.collect::<Vec<_>>(),
@@ -55,15 +70,16 @@ fn rule(kind: Kind) -> Value {
     })
 }
 
-fn invocation(run: &Run) -> Value {
+fn invocation(report: &Report, run: &Run) -> Value {
     let (code, signal) = match run.ending {
         Ending::Exited(code) => (Some(code), None),
         Ending::Signalled(signal) => (None, Some(signal)),
     };
-    let is_whole = run.reached_opencl && run.ending == Ending::Exited(0);
+    let has_checked = run.reached_opencl && !report.is_inconclusive();
+    let is_whole = has_checked && run.ending == Ending::Exited(0);
     let notification = json!({"level": "warning", "message": message(&wording::outcome(run))});
     json!({
-        "executionSuccessful": run.reached_opencl,
+        "executionSuccessful": has_checked,
         "exitCode": code,
         "exitSignalNumber": signal,
         "toolExecutionNotifications": (!is_whole).then_some([notification]),
@@ -76,8 +92,8 @@ fn message(text: &str) -> Value {
     json!({"text": text})
 }
 
-fn escaped(path: &str) -> String {
-    utf8_percent_encode(path, ESCAPED_IN_URIS).to_string()
+fn escaped(file: &str) -> String {
+    percent_encode(paths::path_of(file).as_os_str().as_bytes(), ESCAPED_IN_URIS).to_string()
 }
 
 /// SARIF has no nulls: what is unknown is absent.

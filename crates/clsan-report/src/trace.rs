@@ -1,7 +1,5 @@
 //! Host stacks as the layer takes them. `clsan run` gives them names, outside the application.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 use crate::Frame;
@@ -10,7 +8,8 @@ use crate::Frame;
 pub enum RawFrame {
     /// An address within a call instruction, as the executable or library itself counts it.
     Native {
-        module: PathBuf,
+        /// As [`crate::paths::name_of`] gives it.
+        module: String,
         address: u64,
     },
     Python(Frame),

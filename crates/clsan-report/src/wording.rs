@@ -1,6 +1,8 @@
 //! The sentences that several renderers share.
 
-use crate::{Ending, Finding, Frame, Kind, Location, Report, Run, Severity, WorkItem, printable};
+use crate::{
+    Ending, Finding, Frame, Gaps, Kind, Location, Report, Run, Severity, WorkItem, printable,
+};
 
 /// Saved reports that are named in a sentence.
 const REPORTS_NAMED: usize = 3;
@@ -53,18 +55,18 @@ pub(crate) fn work_item(WorkItem { global: [x, y, z], .. }: WorkItem) -> String 
     format!("work-item ({x}, {y}, {z})")
 }
 
-/// "24 work-items in all"
+/// "24 work-items did this"
 pub(crate) fn total(finding: &Finding) -> String {
     let (one, many) = match (finding.work_item, &finding.kernel) {
-        (Some(_), _) => ("work-item", "work-items"),
-        _ if finding.kind == Kind::Leak => ("object", "objects"),
-        (None, Some(_)) if finding.stack.is_empty() => ("launch", "launches"),
-        (None, _) => ("time", "times"),
+        (Some(_), _) => ("work-item did this", "work-items did this"),
+        _ if finding.kind == Kind::Leak => ("object in all", "objects in all"),
+        (None, Some(_)) if finding.stack.is_empty() => ("launch did this", "launches did this"),
+        (None, _) => ("time in all", "times in all"),
     };
-    format!("{} in all", counted(finding.count, one, many))
+    counted(finding.count, one, many)
 }
 
-/// "kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items in all"
+/// "kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items did this"
 fn circumstances(finding: &Finding) -> Option<String> {
     let kernel = finding.kernel.iter().map(|kernel| format!("kernel `{}`", printable(kernel)));
     let launch = finding.launch.map(|launch| format!("launch {launch}"));
@@ -91,11 +93,33 @@ fn saved_reports(finding: &Finding) -> Option<String> {
     }
 }
 
+/// "no errors" is only for a run that ended well, and says so if anything went unchecked.
+fn without_errors(report: &Report) -> String {
+    let is_unchecked = |finding: &Finding| finding.kind == Kind::Unchecked;
+    let has_gaps = report.launches.unchecked() > 0
+        || report.findings.iter().chain(&report.suppressed).any(is_unchecked);
+    let failed = report.runs.iter().find(|run| run.has_failed() && run.verdict.is_none());
+    match (failed, over_runs(report, |gaps| gaps.abrupt_processes)) {
+        _ if !report.reached_opencl() || report.checked_no_launch() => "nothing was checked".into(),
+        _ if report.lost_contact() => "the run was not followed to its end".into(),
+        (Some(run), _) => format!("no error was found, but the program {}", ending(run)),
+        (None, 0) if has_gaps => "no errors in what was checked".into(),
+        (None, 0) => "no errors".into(),
+        (None, count) => format!(
+            "no error was found, but {} crashed or ended without `exit`",
+            counted(count, "process", "processes")
+        ),
+    }
+}
+
+fn over_runs(report: &Report, count: fn(Gaps) -> u64) -> u64 {
+    report.runs.iter().map(|run| count(run.gaps)).fold(0, u64::saturating_add)
+}
+
 /// "1 error, 2 notes"
 pub fn verdict(report: &Report) -> String {
     let mut verdict = match report.count(Severity::Error) {
-        0 if !report.reached_opencl() => "nothing was checked".to_owned(),
-        0 => "no errors".to_owned(),
+        0 => without_errors(report),
         errors => counted(errors as u64, "error", "errors"),
     };
     for (count, one, many) in [
@@ -120,8 +144,16 @@ pub(crate) fn coverage(report: &Report) -> String {
         0 => String::new(),
         skipped => format!(" ({skipped} left out by options)"),
     };
+    let partial = match launches.partial {
+        0 => String::new(),
+        partial => format!(" ({partial} only in part)"),
+    };
+    let unwatched = match over_runs(report, |gaps| gaps.unwatched_processes) {
+        0 => String::new(),
+        count => format!("; {} not followed", counted(count, "process was", "processes were")),
+    };
     format!(
-        "{}: {} proved safe, {} checked at run time, {} unchecked{skipped}",
+        "{}: {} proved safe, {} checked at run time{partial}, {} unchecked{skipped}{unwatched}",
         counted(launches.total, "launch", "launches"),
         launches.proved,
         launches.instrumented,

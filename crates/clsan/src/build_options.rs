@@ -17,7 +17,7 @@ Build options:
   -U NAME          Undefine a macro
   -I FOLDER        Look for headers there
   -include FILE    Read that header first
-  -cl-std=VERSION  CL1.0, CL1.1, CL1.2 (the default), CL2.0 or CL3.0
+  -cl-std=VERSION  CL1.0, CL1.1, CL1.2 (the default), CL2.0, CL3.0 or CL3.1
   -cl-*, -w, -Werror and -g are accepted as a driver accepts them";
 
 /// Splits a whole command line into clap's words and the build options.

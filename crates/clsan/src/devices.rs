@@ -5,16 +5,18 @@
 
 use std::io::Write;
 use std::process::{Command, Output};
-use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 use clsan_cl::drivers::{self, Platform, Registration};
 use clsan_cl::{Api, Handle, Query};
 use clsan_report::printable;
 use clsan_report::session::{Counter, Session, Settings};
+use clsan_report::terminal::counted;
 use opencl_sys as cl;
 
 use crate::{TROUBLE, cache, console, layer};
+
+const LOADER_TITLE: &str = "Loader: ";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,15 +38,12 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     }
     let mut has_platform = false;
     for (index, registration) in registrations.iter().enumerate() {
-        let origin = registration
-            .icd_file
-            .as_ref()
-            .map_or("OCL_ICD_FILENAMES".into(), |file| file.display().to_string());
-        print(&format!("{origin}: {}", registration.library.display()));
+        print(&format!("{}: {}", registration.origin.display(), registration.library.display()));
         has_platform |= relay(&child(&["--open-driver", &index.to_string()])?.output()?);
         print("");
     }
-    let gets_in = try_getting_in()?;
+    let loader = Loader::of_system()?;
+    let gets_in = relay(&loader.output) && loader.has_loaded_clsan;
     if !has_platform {
         console::remark(
             "this machine has no OpenCL platform. Install your GPU's driver, or PoCL for the CPU: \
@@ -57,6 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     } else {
         "clsan cannot get in through this loader."
     });
+    loader.complaint().inspect(|complaint| console::remark(complaint));
     Ok(if gets_in { 0 } else { TROUBLE })
 }
 
@@ -81,28 +81,47 @@ fn relay(output: &Output) -> bool {
     output.status.success()
 }
 
-fn try_getting_in() -> Result<bool> {
-    let folder = tempfile::tempdir().context("cannot create a temporary folder (set TMPDIR)")?;
-    let library = layer::unpack(cache::folder().as_deref(), folder.path())?;
-    let session = Session::create(folder.path(), &Settings::default())?;
-    let works = relay(
-        &child(&["--open-loader"])?.envs(layer::variables(&library, folder.path())?).output()?,
-    );
-    Ok(works && session.counter(Counter::Attached).load(Ordering::Relaxed) > 0)
+/// What came of opening the system's loader in a child, with the layer on offer.
+pub struct Loader {
+    output: Output,
+    has_loaded_clsan: bool,
+}
+
+impl Loader {
+    pub fn of_system() -> Result<Self> {
+        let folder =
+            tempfile::tempdir().context("cannot create a temporary folder (set TMPDIR)")?;
+        let library = layer::unpack(folder.path(), cache::folder().as_deref())?;
+        let (session, _) = Session::create(folder.path(), &Settings::default())?;
+        let variables = layer::variables(&library, folder.path())?;
+        let output = child(&["--open-loader"])?.envs(variables).output()?;
+        Ok(Self { output, has_loaded_clsan: session.count(Counter::Attached) > 0 })
+    }
+
+    /// If it finds drivers, and knows neither way in.
+    pub fn complaint(&self) -> Option<String> {
+        let said = String::from_utf8_lossy(&self.output.stdout);
+        let description = said.lines().find_map(|line| line.strip_prefix(LOADER_TITLE))?;
+        let (path, _) = description.rsplit_once(", ")?;
+        (self.output.status.success() && !self.has_loaded_clsan)
+            .then(|| format!("the loader {path} is too old: {}.", layer::NEWER_LOADER))
+    }
 }
 
 fn describe_loader() -> u8 {
     let loader = drivers::open_loader();
-    print(&match &loader {
-        Ok((path, 1)) => format!("Loader: {}, 1 platform", path.display()),
-        Ok((path, platforms)) => format!("Loader: {}, {platforms} platforms", path.display()),
-        Err(error) => format!("Loader: {error}; install `ocl-icd-libopencl1`"),
-    });
-    if loader.is_ok() { 0 } else { TROUBLE }
+    let description = match &loader {
+        Ok((path, count)) => {
+            format!("{}, {}", path.display(), counted(*count as u64, "platform", "platforms"))
+        }
+        Err(error) => format!("{error}; install `ocl-icd-libopencl1`"),
+    };
+    print(&format!("{LOADER_TITLE}{description}"));
+    if matches!(loader, Ok((_, 1..))) { 0 } else { TROUBLE }
 }
 
 fn describe_driver(registration: &Registration) -> u8 {
-    match registration.open() {
+    match drivers::open(&registration.library) {
         Ok(platforms) => {
             platforms.iter().for_each(describe_platform);
             if platforms.is_empty() { TROUBLE } else { 0 }

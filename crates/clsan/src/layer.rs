@@ -1,30 +1,35 @@
 //! The library that this executable carries, and the variables that make loaders load it.
 
+use std::env;
 use std::ffi::{CString, OsString};
 use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
-use clsan_report::session::{DRIVERS_VARIABLE, FOLDER_VARIABLE, LAYERS_VARIABLE};
+use clsan_report::session::{DRIVERS, EARLY_LAYERS, FOLDER_VARIABLE, LAYERS};
 
 use crate::cache;
 
 static LIBRARY: &[u8] = clsan_embed::layer_library!();
 const FILE_NAME: &str = "libclsan_layer.so";
 
-/// Puts the library into the cache, or failing that into `scratch`, and returns its path.
-pub fn unpack(cache: Option<&Path>, scratch: &Path) -> Result<PathBuf> {
+/// What to do about a loader that knows neither way in.
+pub const NEWER_LOADER: &str = "clsan needs ocl-icd 2.2.14, Khronos's loader of 2020, CUDA's loader, \
+    or a later one. Put a newer `libOpenCL.so.1` on `LD_LIBRARY_PATH`";
+
+/// Puts the library into the run's own folder, and returns its path. The cache, which anyone may clear
+/// meanwhile, serves only if code cannot be run from there.
+pub fn unpack(folder: &Path, cache: Option<&Path>) -> Result<PathBuf> {
     ensure!(!LIBRARY.is_empty(), "this executable was built without its layer; install it again");
-    let hash = blake3::hash(LIBRARY).to_hex();
-    let cached = cache.and_then(|cache| unpack_into(&cache.join("layers").join(&hash[..32])).ok());
-    cached.map_or_else(|| unpack_into(scratch), Ok).with_context(|| {
+    let hash = || blake3::hash(LIBRARY).to_hex();
+    let cached = || unpack_into(&cache?.join("layers").join(&hash()[..32])).ok();
+    unpack_into(folder).or_else(|error| cached().ok_or(error)).with_context(|| {
         format!(
-            "cannot unpack the layer into the cache (XDG_CACHE_HOME) or into {} (TMPDIR)",
-            scratch.display()
+            "cannot unpack the layer into {} (TMPDIR) or into the cache (XDG_CACHE_HOME)",
+            folder.display()
         )
     })
 }
@@ -54,22 +59,24 @@ fn unpack_into(folder: &Path) -> Result<PathBuf> {
 }
 
 /// The environment that brings `library` into a process and its children, by both ways in.
-pub fn variables(library: &Path, session: &Path) -> Result<[(&'static str, OsString); 5]> {
-    let ours = || iter::once(library.to_owned());
-    // The last layer is nearest to the application; the first ICD is opened before the drivers.
-    let layers = env::join_paths(users_libraries("OPENCL_LAYERS").into_iter().chain(ours()))?;
-    let drivers = env::join_paths(ours().chain(users_libraries("OCL_ICD_FILENAMES")))?;
-    Ok([
-        ("OPENCL_LAYERS", layers.clone()),
-        (LAYERS_VARIABLE, layers),
-        ("OCL_ICD_FILENAMES", drivers.clone()),
-        (DRIVERS_VARIABLE, drivers),
-        (FOLDER_VARIABLE, session.into()),
-    ])
+pub fn variables(library: &Path, session: &Path) -> Result<Vec<(&'static str, OsString)>> {
+    let mut variables = vec![(FOLDER_VARIABLE, session.into())];
+    for names in [LAYERS, EARLY_LAYERS, DRIVERS] {
+        let mut list = users_libraries(names[0]);
+        // The last layer is nearest to the application; the first ICD is opened before the drivers.
+        list.insert(if names == DRIVERS { 0 } else { list.len() }, library.to_owned());
+        let list = env::join_paths(list)?;
+        variables.extend(names.map(|name| (name, list.clone())));
+    }
+    Ok(variables)
 }
 
 pub fn is_ours(library: &Path) -> bool {
     library.ends_with(FILE_NAME)
+}
+
+pub fn is_among(libraries: &[String]) -> bool {
+    libraries.iter().any(|library| is_ours(library.as_ref()))
 }
 
 /// The entries of a loader's variable, less the layer of any clsan that this one runs under.

@@ -72,6 +72,8 @@ enum Command {
     Worker,
     #[command(name = replay::worker::COMMAND, hide = true)]
     LaunchWorker,
+    #[command(name = compiler::trial_worker::COMMAND, hide = true)]
+    TrialWorker,
 }
 
 fn main() -> ExitCode {
@@ -90,6 +92,7 @@ fn main() -> ExitCode {
         Command::Cache(arguments) => cache::run(&arguments),
         Command::Completions(arguments) => arguments.print(Cli::command()),
         Command::Man(arguments) => arguments.write(Cli::command()),
+        Command::TrialWorker => compiler::trial_worker::run(),
         Command::Worker => compiler::worker::run(),
     };
     ExitCode::from(status.unwrap_or_else(|error| {

@@ -66,6 +66,9 @@ impl OutputFile {
 
 impl Destination {
     fn of(path: &Path) -> io::Result<Self> {
+        if is_standard_output(path) {
+            return Ok(Self::Stream(io::stdout().as_fd().try_clone_to_owned()?.into()));
+        }
         match fs::metadata(path) {
             Ok(metadata) => {
                 if let Some(stream) = standard_stream(&metadata) {
@@ -92,6 +95,10 @@ pub fn write_to_stream(mut stream: impl Write, contents: impl AsRef<[u8]>) -> io
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }
+}
+
+pub fn is_standard_output(path: &Path) -> bool {
+    path.as_os_str() == "-"
 }
 
 pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {

@@ -25,7 +25,7 @@ pub struct Arguments {
 const STATUSES: &str = "\
 Exit status:
   1  if a finding is an error
-  2  wrong usage, a malformed report, or none of the programs reached OpenCL through clsan
+  2  wrong usage, a malformed report, or nothing was checked
   0  otherwise";
 
 pub fn run(arguments: &Arguments) -> Result<u8> {

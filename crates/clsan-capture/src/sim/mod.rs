@@ -27,9 +27,7 @@ pub struct Error {
 #[derive(Default)]
 pub struct Wishes {
     pub dumps: Vec<Dump>,
-    pub checks_races: bool,
-    pub checks_unset: bool,
-    pub reports_uniform_writes: bool,
+    pub checks: crate::Checks,
     pub ignored_options: Vec<String>,
 }
 
@@ -165,9 +163,9 @@ fn read_flags(line: &str) -> (String, Wishes) {
                     false => unquoted.unwrap_or(value).into(),
                 };
             }
-            "data-races" => wishes.checks_races = true,
-            "uninitialized" => wishes.checks_unset = true,
-            "uniform-writes" => wishes.reports_uniform_writes = true,
+            "data-races" => wishes.checks.race = true,
+            "uninitialized" => wishes.checks.uninit = true,
+            "uniform-writes" => wishes.checks.uniform_writes = true,
             _ => wishes.ignored_options.push(format!("--{name}")),
         }
     }

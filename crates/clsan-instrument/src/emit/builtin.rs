@@ -404,8 +404,7 @@ __CLSAN_HOT void {NAME}({vector} value, size_t index, {p}, {PARAMETERS}{marks}) 
             self.program.types.size_of(self.pointee_of(call.arguments[0])?)? * u64::from(lanes);
         let size_text = Box::new(move |_: &[String]| format!("{size} * get_max_sub_group_size()"));
         let is_local = self.pointee_space(call.arguments[0]) == Space::Local;
-        let alignment =
-            if mode == Mode::Write || is_local || call.name.contains("_ul") { 16 } else { 4 };
+        let alignment = if mode == Mode::Write || is_local { 16 } else { 4 };
         Some(self.call_if_allowed(
             call,
             &[Range { argument: 0, mode, size: None, size_text, alignment, is_optional: false }],

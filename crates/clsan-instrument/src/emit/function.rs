@@ -195,7 +195,7 @@ impl Emitter<'_> {
 
     fn entry_parameters(&mut self, id: FunctionId) -> Vec<String> {
         let parameters = self.kernel_parameters(id);
-        let words = self.bounds_words(&parameters) + self.shadow_words(&parameters);
+        let words = self.bounds_words(&parameters) + self.tracking.shadows.words(&parameters);
         self.helpers.include(&format!(
             "typedef struct {{ ulong words[{words}]; }} __clsan_launch_{words};"
         ));
@@ -321,8 +321,11 @@ impl Emitter<'_> {
                 self.text = edits.clone();
                 self.one_copy(id, definition, is_entry);
                 // PoCL crashes on a real call of a kernel that has `__local` variables.
-                let is_inlined = !is_entry && self.stays_a_kernel(id);
-                let attribute = if is_inlined { "__attribute__((always_inline)) " } else { "" };
+                let attribute = match is_entry {
+                    true => "__CLSAN_KERNEL ",
+                    false if self.stays_a_kernel(id) => "__attribute__((always_inline)) ",
+                    false => "",
+                };
                 copies.push(format!("{attribute}{}", self.text.text(definition.tokens)));
             }
         }

@@ -90,9 +90,6 @@ impl Emitter<'_> {
         const STATE: usize = 1024;
         const EACH_CHECK: usize = 8;
         const EACH_BOUNDS: usize = 48;
-        if !self.options.is_hardened {
-            return 0;
-        }
         let (program, bodies) = (self.program, self.reach.bodies(self.program));
         let variables = bodies.flat_map(|body| program.variables_in(body));
         let pointers = variables.filter(|&id| self.has_bounds(program[id].ty)).count();

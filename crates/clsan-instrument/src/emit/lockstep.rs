@@ -50,7 +50,7 @@ impl Emitter<'_> {
                 "\n    __local volatile uint __clsan_ballots[__CLSAN_BALLOTS];";
             self.frame.declarations += "\n    __clsan_open_ballots(__clsan_ballots, __clsan);";
         }
-        self.frame.declarations += &format!("\n    uint {WAITS} = __clsan->is_idle;");
+        self.frame.declarations += &format!("\n    __clsan_resumption {WAITS} = __clsan->is_idle;");
         let has_result = self.program.types.kind(result) != Kind::Void;
         if has_result {
             self.frame.declarations += &format!("\n    {};", self.zeroed(result, RESULT));

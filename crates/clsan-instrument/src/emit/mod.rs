@@ -33,7 +33,8 @@ use std::collections::BTreeSet;
 use clsan_analysis::hoist::{Facts, Hoist, hoists};
 use clsan_analysis::lockstep::Lockstep;
 use clsan_analysis::{
-    Origins, Reach, Runaway, Site, Sites, group_sites, places, runaway_loops, synchronizes,
+    Grouping, Origins, Reach, Runaway, Site, Sites, group_sites, places, runaway_loops,
+    synchronizes,
 };
 use clsan_lang::{
     ExprId, ExprKind, FunctionId, Kind, Node, Program, Rewriter, Space, StmtId, TokenRange,
@@ -281,20 +282,19 @@ impl Emitter<'_> {
 
     fn entry(&self, kernel: FunctionId) -> Entry {
         let (program, parameters) = (self.program, self.kernel_parameters(kernel));
-        let own = if self.unchecked.is_empty() {
-            Vec::new()
-        } else {
-            Reach::of(program, &[kernel]).functions
-        };
+        let alone = (self.reach.kernels.len() > 1).then(|| Reach::of(program, &[kernel]));
+        let own = alone.as_ref().unwrap_or(self.reach);
         let sites = self
             .unchecked
             .iter()
-            .filter(|(function, _)| function.is_some_and(|id| own.contains(&id)));
+            .filter(|(function, _)| function.is_some_and(|id| own.functions.contains(&id)));
         Entry {
             name: program.name(program[kernel].name).to_owned(),
             parameters,
             unchecked_sites: sites.map(|(_, site)| site.clone()).collect(),
             private_bytes: self.private_bytes(kernel),
+            has_barriers: synchronizes(program, self.reach),
+            grouping: Grouping::of(program, own),
         }
     }
 

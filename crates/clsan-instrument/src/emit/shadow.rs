@@ -155,16 +155,6 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn shadow_words(&self, parameters: &[Parameter]) -> usize {
-        let own = |parameter: &Parameter| {
-            usize::from(parameter.cells.is_some()) + usize::from(parameter.has_marks)
-        };
-        match self.tracking.shadows.is_described {
-            true => shadow::HEADER_WORDS + parameters.iter().map(own).sum::<usize>(),
-            false => 0,
-        }
-    }
-
     pub(super) fn shadow_parameters(&self, parameters: &[Parameter]) -> Vec<String> {
         let shadows = self.tracking.shadows;
         let buffers = parameters.iter().filter(|parameter| parameter.has_buffer_of_marks());

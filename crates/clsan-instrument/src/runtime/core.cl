@@ -13,6 +13,9 @@
 #else
 #define __CLSAN_ON_CPU 0
 #endif
+#ifndef __CLSAN_KERNEL
+#define __CLSAN_KERNEL
+#endif
 // On a CPU, calling the slow paths keeps compile times down. On NVIDIA's driver 580, a kernel that
 // holds any real call runs up to four times slower, even if the call is never made.
 #if __OPENCL_C_VERSION__ >= 120 && __CLSAN_ON_CPU
@@ -20,6 +23,9 @@
 #else
 #define __CLSAN_COLD __CLSAN_HOT
 #endif
+// A CPU's compiler cuts a kernel into loops over the work-items, from barrier to barrier. PoCL's fails
+// if the optimizer has merged a branch that work-items take differently with one that leads to a barrier.
+#define __CLSAN_CUT_AT_BARRIERS (__CLSAN_ON_CPU && __CLSAN_BARRIERS)
 // The marks of local memory are in global memory.
 #define __CLSAN_SHADOW_FENCE (__CLSAN_TRACKS ? CLK_GLOBAL_MEM_FENCE : 0)
 #define __CLSAN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -1,7 +1,7 @@
 // The test before the fast version of a loop. Whatever finds a reason against that clears `*ok`.
 
 // PoCL 5 crashes on a loop in two versions between the barriers of another loop.
-#define __CLSAN_MAY_SPLIT (!(__CLSAN_ON_CPU & __CLSAN_BARRIERS))
+#define __CLSAN_MAY_SPLIT (!__CLSAN_CUT_AT_BARRIERS)
 
 // All the values from one to the other.
 typedef struct {

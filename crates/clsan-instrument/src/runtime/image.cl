@@ -21,14 +21,11 @@ __CLSAN_HOT bool __clsan_has_texel(int4 at, int4 size, int count, bool is_read, 
     return true;
 }
 
-// A texel that a sampled read touches along one axis: the one outside, if there is one.
+// The texel that a sampled coordinate lies in. Only the coordinate must be inside the image, though a
+// linear filter near the edge reaches further; there the edge itself counts as inside.
 __CLSAN_HOT int __clsan_sampled(float coordinate, int size, uint sampler) {
     float at = sampler & __CLSAN_NORMALIZED ? coordinate * size : coordinate;
-    if (sampler & __CLSAN_LINEAR) {
-        // A neighbour whose weight is below the filter's precision does not count.
-        float reach = 0.5f - 1.0f / 256;
-        at += 2 * at < size ? -reach : reach;
-    }
+    if ((sampler & __CLSAN_LINEAR) && at == size) return size - 1;
     return at == at ? convert_int_sat_rtn(at) : -1;
 }
 

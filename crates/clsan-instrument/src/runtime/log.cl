@@ -44,14 +44,17 @@ __CLSAN_COLD void __clsan_log_check(__global volatile uint *log, uint check, con
 #endif
 }
 
+// With a test of each bit in turn, Intel's CPU runtime 2026.2 gives up vectorizing the kernel.
+#define __CLSAN_LOWEST(bits) (31 - clz((bits) & -(bits)))
+
 #if __CLSAN_FEW_CHECKS
 // Each slot is named, since an index that is not constant would put them all in memory.
 #define __CLSAN_PICK(slot) if (check == slot) detail = details[slot];
 
 __CLSAN_HOT void __clsan_log_all(__global uint *log, const __clsan_summary *summary, const __clsan_detail *details) {
 #pragma unroll 1
-    for (uint check = 0, bits = summary->failed.words[0]; bits; check++, bits >>= 1) {
-        if (!(bits & 1)) continue;
+    for (uint bits = summary->failed.words[0]; bits; bits &= bits - 1) {
+        uint check = __CLSAN_LOWEST(bits);
         __clsan_detail detail = {0};
         __CLSAN_EACH_CHECK(__CLSAN_PICK)
         detail.check = check;
@@ -64,9 +67,8 @@ __CLSAN_HOT void __clsan_log_all(__global uint *log, const __clsan_summary *summ
 __CLSAN_COLD void __clsan_log_all(__global uint *log, const __clsan_summary *summary, const __clsan_detail *details) {
 #pragma unroll 1
     for (uint word = 0; word < __CLSAN_MASK_WORDS; word++) {
-        for (uint check = 32 * word, bits = summary->failed.words[word]; bits; check++, bits >>= 1) {
-            if (bits & 1) __clsan_log_check(log, check, summary, details[check % 32]);
-        }
+        for (uint bits = summary->failed.words[word]; bits; bits &= bits - 1)
+            __clsan_log_check(log, 32 * word + __CLSAN_LOWEST(bits), summary, details[__CLSAN_LOWEST(bits)]);
     }
 }
 #endif
@@ -76,6 +78,10 @@ __CLSAN_COLD void __clsan_log_all(__global uint *log, const __clsan_summary *sum
 #define __CLSAN_RANK(d) ((ulong)(get_global_id(d) - get_global_offset(d)))
 
 __CLSAN_HOT void __clsan_finish(__global uint *log, __global uint *alarm, uint launch, __clsan_state *state) {
+#if __CLSAN_CUT_AT_BARRIERS
+    // PoCL copies all that follows a conditional barrier, up to the next one, and spoils the loops below.
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     if (__CLSAN_UNLIKELY(__clsan_has_failed(state))) {
         ulong rank = (__CLSAN_RANK(2) * get_global_size(1) + __CLSAN_RANK(1)) * get_global_size(0) + __CLSAN_RANK(0);
         __clsan_summary summary = {

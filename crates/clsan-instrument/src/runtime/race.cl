@@ -166,16 +166,21 @@ __CLSAN_HOT __clsan_size __clsan_cell_of(size_t at, __clsan_bounds bounds) {
     return bounds.cells + (at >> (bounds.tracks & __CLSAN_SHIFT)) * 8;
 }
 
-// `check` is for a race, and the next for what may be one.
-__CLSAN_SHADOW void __clsan_track(size_t at, size_t size, const uchar *value, uint manner, __clsan_bounds bounds,
-                                  uint check, __clsan_state *state) {
-    if (!(bounds.tracks & __CLSAN_HAS_CELLS) | state->is_excused) return;
-    ulong verdict = __clsan_visit(__clsan_cell_of(at, bounds), size >> (bounds.tracks & __CLSAN_SHIFT), bounds.tracks,
-                                  value, manner, check + 1, state->tracker);
+__CLSAN_SHADOW void __clsan_track_cells(__clsan_size first, uint count, uint tracks, const uchar *value, uint manner,
+                                        size_t offset, uint object, uint check, __clsan_state *state) {
+    if (!(tracks & __CLSAN_HAS_CELLS) | state->is_excused) return;
+    ulong verdict = __clsan_visit(first, count, tracks, value, manner, check + 1, state->tracker);
     if (__CLSAN_UNLIKELY(verdict)) {
-        if (verdict & __CLSAN_OUTGROWN) __clsan_note_more(check + 1, at - bounds.base, bounds.object, verdict, false, state);
-        else __clsan_note_more(check, at - bounds.base, bounds.object, verdict, true, state);
+        if (verdict & __CLSAN_OUTGROWN) __clsan_note_more(check + 1, offset, object, verdict, false, state);
+        else __clsan_note_more(check, offset, object, verdict, true, state);
     }
+}
+
+// `check` is for a race, and the next for what may be one.
+__CLSAN_HOT void __clsan_track(size_t at, size_t size, const uchar *value, uint manner, __clsan_bounds bounds,
+                               uint check, __clsan_state *state) {
+    __clsan_track_cells(__clsan_cell_of(at, bounds), size >> (bounds.tracks & __CLSAN_SHIFT), bounds.tracks, value,
+                        manner, at - bounds.base, bounds.object, check, state);
 }
 
 #if __CLSAN_COPIES

@@ -7,7 +7,8 @@
 #define __CLSAN_HAS_MARKS 32u
 #define __CLSAN_IS_PRIVATE 64u
 
-// A GPU pays for any call, but inlining these at many sites takes its compiler minutes.
+// A GPU pays for any call, but inlining these at many sites takes its compiler minutes. They take no
+// struct by value: each call would have its own copy, which PoCL keeps on the stack for every work-item.
 #if __OPENCL_C_VERSION__ >= 120 && __CLSAN_MANY_SITES
 #define __CLSAN_SHADOW static __attribute__((noinline))
 #define __CLSAN_MARKING __CLSAN_SHADOW

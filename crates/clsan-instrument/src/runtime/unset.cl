@@ -139,32 +139,43 @@ __CLSAN_SHADOW uint __clsan_word_of(__clsan_size at, uint tracks, uint size, uin
     return !lanes && has_any && count == 1 ? 1 | origin | __CLSAN_PARTLY : __clsan_unset(lanes, origin);
 }
 
-__CLSAN_HOT void __clsan_place_origin(size_t at, __clsan_bounds bounds, uint check, __clsan_state *state) {
+__CLSAN_HOT void __clsan_place_origin(size_t offset, uint object, uint check, __clsan_state *state) {
     state->unset_origin = __clsan_origin(check);
-    state->unset_offset = at - bounds.base;
-    state->unset_object = bounds.object;
+    state->unset_offset = offset;
+    state->unset_object = object;
+}
+
+__CLSAN_MARKING uint __clsan_read_marks(__clsan_size first, uint tracks, uint piece, uint size, uint count, uint lanes,
+                                        size_t offset, uint object, uint check, __clsan_state *state) {
+    if (!(tracks & __CLSAN_HAS_MARKS)) return 0;
+    uint any = 0;
+    for (uint k = 0; k < size * count; k += piece)
+        if (lanes >> k / size & 1) any |= __clsan_peek(first + k, piece, tracks);
+    if (!__CLSAN_UNLIKELY(any)) return 0;
+    __clsan_place_origin(offset, object, check, state);
+    return __clsan_word_of(first, tracks, size, count, check);
 }
 
 // `piece` divides the address and the size. Only the `lanes` that are meant are looked at first.
-__CLSAN_MARKING uint __clsan_load_marks(size_t at, uint piece, uint size, uint count, uint lanes, __clsan_bounds bounds,
-                                        uint check, __clsan_state *state) {
-    if (!(bounds.tracks & __CLSAN_HAS_MARKS)) return 0;
-    uint any = 0;
-    for (uint k = 0; k < size * count; k += piece)
-        if (lanes >> k / size & 1) any |= __clsan_peek(bounds.marks + at + k, piece, bounds.tracks);
-    if (!__CLSAN_UNLIKELY(any)) return 0;
-    __clsan_place_origin(at, bounds, check, state);
-    return __clsan_word_of(bounds.marks + at, bounds.tracks, size, count, check);
+__CLSAN_HOT uint __clsan_load_marks(size_t at, uint piece, uint size, uint count, uint lanes, __clsan_bounds bounds,
+                                    uint check, __clsan_state *state) {
+    return __clsan_read_marks(bounds.marks + at, bounds.tracks, piece, size, count, lanes, at - bounds.base,
+                              bounds.object, check, state);
 }
 
 // What a work-item stores after a contained load may be unset only because of that.
-__CLSAN_MARKING void __clsan_store_marks(size_t at, uint piece, uint size, uint count, uint lanes, uint marks,
-                                         __clsan_bounds bounds, __clsan_state *state) {
-    if (!(bounds.tracks & __CLSAN_HAS_MARKS)) return;
-    uint mark = __clsan_mark_for(marks >> 16 & 0x7fff, bounds.tracks);
+__CLSAN_MARKING void __clsan_write_marks(__clsan_size first, uint tracks, uint piece, uint size, uint count, uint lanes,
+                                         uint marks, __clsan_state *state) {
+    if (!(tracks & __CLSAN_HAS_MARKS)) return;
+    uint mark = __clsan_mark_for(marks >> 16 & 0x7fff, tracks);
     uint unset = state->is_excused ? 0 : __clsan_whole_lanes(marks);
     for (uint k = 0; k < size * count; k += piece)
-        if (lanes >> k / size & 1) __clsan_poke(bounds.marks + at + k, piece, bounds.tracks, unset >> k / size & 1 ? mark : 0);
+        if (lanes >> k / size & 1) __clsan_poke(first + k, piece, tracks, unset >> k / size & 1 ? mark : 0);
+}
+
+__CLSAN_HOT void __clsan_store_marks(size_t at, uint piece, uint size, uint count, uint lanes, uint marks,
+                                     __clsan_bounds bounds, __clsan_state *state) {
+    __clsan_write_marks(bounds.marks + at, bounds.tracks, piece, size, count, lanes, marks, state);
 }
 
 // Copies marks, and returns whether any was not zero. With no `from_tracks` they are all zero.
@@ -188,7 +199,7 @@ __CLSAN_SHADOW bool __clsan_move_marks(__clsan_size to, uint to_tracks, __clsan_
 __CLSAN_HOT void __clsan_load_record_marks(uchar *marks, size_t at, size_t size, __clsan_bounds bounds, uint check,
                                            __clsan_state *state) {
     if (__clsan_move_marks((size_t)marks, __CLSAN_OWN_MARKS, bounds.marks + at, bounds.tracks, size, check))
-        __clsan_place_origin(at, bounds, check, state);
+        __clsan_place_origin(at - bounds.base, bounds.object, check, state);
 }
 
 __CLSAN_HOT void __clsan_store_record_marks(const uchar *marks, size_t at, size_t size, __clsan_bounds bounds) {

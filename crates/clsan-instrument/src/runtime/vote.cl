@@ -4,6 +4,13 @@
 // still be read, and the third is cleared. No branch here may differ within the group, since PoCL 3.1
 // crashes if one at a loop's edge does.
 
+// Of the variable that says whether a work-item is idle. The optimizer must not see through it.
+#if __CLSAN_CUT_AT_BARRIERS
+typedef volatile uint __clsan_resumption;
+#else
+typedef uint __clsan_resumption;
+#endif
+
 #define __CLSAN_BALLOT_WORDS 2
 #define __CLSAN_BALLOTS (3 * __CLSAN_BALLOT_WORDS)
 // A ballot's first word counts the active work-items, and above this those that raise a flag.

@@ -105,7 +105,8 @@ pub(crate) fn constant_macro(name: &str) -> Option<String> {
 pub fn probed_macros() -> &'static [&'static str] {
     &[
         "__OPENCL_VERSION__", "__OPENCL_C_VERSION__", "CL_VERSION_1_0", "CL_VERSION_1_1",
-        "CL_VERSION_1_2", "CL_VERSION_2_0", "CL_VERSION_3_0", "__ENDIAN_LITTLE__",
+        "CL_VERSION_1_2", "CL_VERSION_2_0", "CL_VERSION_3_0", "CL_VERSION_3_1",
+        "__ENDIAN_LITTLE__",
         "__IMAGE_SUPPORT__", "__FAST_RELAXED_MATH__", "__EMBEDDED_PROFILE__", "__cplusplus",
         "__clang__", "__GNUC__", "__CUDACC__", "__APPLE__", "_MSC_VER", "cl_khr_fp16", "cl_khr_fp64",
         "cl_amd_fp64", "cl_khr_int64_base_atomics", "cl_khr_subgroups", "cl_intel_subgroups",

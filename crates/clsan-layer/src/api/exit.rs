@@ -37,6 +37,7 @@ static DESTRUCTOR: extern "C" fn() = {
             session::send_repeats();
             probing::report_the_rest();
             report_leaks();
+            session::send(&Event::Exiting);
         });
     }
     extern "C" fn destructor() {

@@ -8,13 +8,14 @@ use super::call::Call;
 use super::host_memory::{self, Demand};
 use super::report::Verdict;
 use super::{Kind, handles, refusal};
-use crate::memory::ALLOCATIONS;
+use crate::memory::{ALLOCATIONS, has_vendor_flags};
 use crate::{entry, session};
 
 pub fn vet(call: &Call) -> Result<(), Verdict> {
     let takes_host = |flags: u64| flags & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR) != 0;
     let (name, demand, status) = match call.get("flags") {
         _ if !session::settings().checks_api => return Ok(()),
+        Some(flags) if has_vendor_flags(flags) => return Ok(()),
         // Some drivers protect their shared memory, and move it when it is touched.
         Some(flags) if takes_host(flags) && handles::may_be_unseen(Kind::Svm) => {
             ("host_ptr", Demand::Mapped, cl::CL_INVALID_HOST_PTR)

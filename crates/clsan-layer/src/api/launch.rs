@@ -14,8 +14,7 @@ use super::mappings;
 use super::objects::{self, Object};
 use super::report::{self, Verdict, with_article};
 use super::signature::{self, Signature};
-use crate::launch::logs;
-use crate::{entry, session};
+use crate::{entry, session, user_events};
 
 /// Every device of the full profile has at least this much.
 const LEAST_LOCAL_MEMORY: u64 = 16 << 10;
@@ -34,7 +33,7 @@ fn look_again(call: &Call, kernel: Handle, arguments: &Arguments) -> Result<(), 
     let era = objects::era();
     // A launch that waits for a user event may start after an unmap that is still to come.
     let (has_mappings, mut local) = (mappings::exist(), 0u64);
-    let minds_mappings = has_mappings && !logs::has_open_gates();
+    let minds_mappings = has_mappings && !user_events::is_any_unset();
     for (index, slot) in arguments.slots().iter().enumerate() {
         match slot {
             Slot::Object(object) if !object.is_alive() => {

@@ -21,6 +21,11 @@ pub fn creation_of_allocation(base: u64) -> Option<Stack> {
     objects::find(handle_from(base)).filter(|object| object.kind == Kind::Svm)?.created().cloned()
 }
 
+/// Whether the application has a reference to it.
+pub fn is_held(handle: Handle) -> bool {
+    objects::find(handle).is_some_and(|object| object.references() > 0)
+}
+
 /// Call it before the driver, which may give the handle to another thread at once.
 pub fn release(object: &Object) {
     let is_last = OBJECTS.lock().release(object);

@@ -12,6 +12,7 @@ mod launch;
 mod lifetimes;
 mod mappings;
 mod objects;
+mod order;
 mod probing;
 mod refusal;
 mod report;
@@ -26,9 +27,10 @@ use opencl_sys as cl;
 pub use self::arguments::{Creations, creations_of_arguments, forget_argument};
 pub use self::call::{Action, Call, Function, Role};
 pub use self::exit::report_at_exit;
-pub use self::lifetimes::creation_of_allocation;
+pub use self::lifetimes::{creation_of_allocation, is_held};
 pub use self::objects::Kind;
 use self::objects::Object;
+pub use self::order::fence_in;
 pub use self::refusal::explain as explain_refusal;
 use self::report::Verdict;
 pub use self::routine::is_routine;
@@ -73,6 +75,7 @@ pub fn watch(call: &Call, forward: &dyn Fn() -> u64) -> u64 {
         refusal::explain(call, status);
     } else {
         probing::note_success(call);
+        order::note(call);
     }
     result
 }

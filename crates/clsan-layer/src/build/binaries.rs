@@ -4,15 +4,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use clsan_report::Finding;
+use clsan_report::{Finding, paths};
 use serde::{Deserialize, Serialize};
 
 use super::recipe::Files;
 use super::{Checked, Recipe, Unit};
 use crate::cache;
 use crate::session::unchecked;
-
-const FOLDER: &str = "binaries";
 
 /// A [`Recipe`] with its texts replaced by their keys in the cache.
 #[derive(Serialize, Deserialize)]
@@ -44,12 +42,12 @@ pub fn remember(binary: &[u8], recipe: &Recipe) -> Option<()> {
             options: unit.options.clone(),
             embedded_headers: keys(&unit.embedded_headers)?,
             files: keys(unit.files.lock().as_ref()?)?,
-            working_folder: unit.working_folder.to_string_lossy().into_owned(),
+            working_folder: paths::name_of(&unit.working_folder),
         })
     };
     let units = recipe.units.iter().map(unit).collect::<Option<_>>()?;
     cache::store(
-        FOLDER,
+        cache::BINARIES,
         &cache::key([binary]),
         &Stored { units, link_options: recipe.link_options.clone() },
     )
@@ -65,19 +63,19 @@ pub fn recall(binary: &[u8]) -> Checked<Recipe> {
             text(&stored.source)?,
             stored.options,
             files(stored.embedded_headers)?,
-            stored.working_folder.into(),
+            paths::path_of(&stored.working_folder),
         );
         *unit.files.lock() = Some(files(stored.files)?);
         Some(Arc::new(unit))
     };
-    let recipe = cache::load::<Stored>(FOLDER, &cache::key([binary])).and_then(|stored| {
+    let recipe = cache::load::<Stored>(cache::BINARIES, &cache::key([binary])).and_then(|stored| {
         Some(Recipe {
             units: stored.units.into_iter().map(unit).collect::<Option<_>>()?,
             link_options: stored.link_options,
         })
     });
     recipe.ok_or_else(|| {
-        let help = "clear the application's kernel cache so that it builds from source once under clsan, or pass --reject-binaries";
+        let help = "if the application has the source, clear its kernel cache so that it builds from that under clsan, or pass --reject-binaries";
         Box::new(Finding { help: Some(help.into()), ..unchecked("the program was loaded from a binary whose source clsan has not seen") })
     })
 }

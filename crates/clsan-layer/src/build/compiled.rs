@@ -4,42 +4,38 @@
 //! 100 ms for each twin, and loading a binary takes one.
 
 use clsan_cl::{BuildFailure, Owned, Query};
-use clsan_lang::{Program, Space};
+use clsan_lang::Space;
 use opencl_sys as cl;
 
-use super::Target;
+use super::compile::Submission;
+use super::device::Driver;
+use super::{Build, Parsed, Target};
 use crate::cache;
 
 const FOLDER: &str = "twins";
 
-/// `inputs` are all the texts and options that `compile` hands to the driver.
-pub fn load_or<'a>(
-    target: Target,
-    original: &Program,
-    inputs: impl Iterator<Item = &'a String>,
-    options: &str,
-    compile: impl FnOnce() -> Result<Owned, BuildFailure>,
+pub fn load_or_build(
+    build: &Build,
+    Parsed { program: original, .. }: &Parsed,
+    Submission { units, link_options, key: name }: &Submission,
 ) -> Result<Owned, BuildFailure> {
-    let Target { api, context, device } = target;
-    let platform = api.get(Query::Device(device), cl::CL_DEVICE_PLATFORM).unwrap_or_default();
-    let is_pocl = api
-        .text(Query::Platform(platform), cl::CL_PLATFORM_NAME)
-        .is_ok_and(|name| name == "Portable Computing Language");
+    let Target { api, context, device } = build.target;
+    let compile = || api.build_units(context, device, units, link_options);
+    let (is_pocl, options) = (build.device().driver == Driver::Pocl, &units[0].1);
     let is_alone = api.get(Query::Context(context), cl::CL_CONTEXT_NUM_DEVICES) == Ok(1u32);
-    let name = cache::key([target.identity(), cache::key(inputs)]);
     // Once PoCL 7 has been asked for a program's binary, it no longer initializes such variables.
     let has_globals =
         original.variables.values().any(|variable| variable.ty.space == Space::Global);
-    if !is_pocl || !is_alone || has_globals || cache::path(FOLDER, &name).is_none() {
+    if !is_pocl || !is_alone || has_globals || cache::path(FOLDER, name).is_none() {
         return compile();
     }
-    let kept = cache::load_bytes(FOLDER, &name);
+    let kept = cache::load_bytes(FOLDER, name);
     if let Some(Ok(program)) = kept.map(|binary| api.load(context, device, &binary, options)) {
         return Ok(program);
     }
     let program = compile()?;
     if let Ok(binary) = api.binary(program.handle()) {
-        cache::store_bytes(FOLDER, &name, &binary);
+        cache::store_bytes(FOLDER, name, &binary);
     }
     Ok(program)
 }

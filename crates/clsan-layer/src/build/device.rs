@@ -1,12 +1,24 @@
 //! What launches need to know of a device, asked once for each build.
 
-use clsan_cl::Query;
+use clsan_cl::{GroupAdviser, Query};
+use clsan_instrument::Tracked;
 use opencl_sys as cl;
 
 use super::Target;
 use crate::launch::AlarmKind;
 
+/// Those whose ways clsan must allow for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Driver {
+    Pocl,
+    IntelCpu,
+    Nvidia,
+    Other,
+}
+
 pub struct Device {
+    pub driver: Driver,
+    pub is_cpu: bool,
     /// In bytes, of every buffer that the driver allocates.
     pub base_alignment: u64,
     pub largest_group: Option<u64>,
@@ -16,6 +28,8 @@ pub struct Device {
     pub has_wide_atomics: bool,
     pub is_little_endian: bool,
     pub alarm: Option<AlarmKind>,
+    pub can_require_sub_group_size: bool,
+    pub group_adviser: Option<GroupAdviser>,
 }
 
 impl Device {
@@ -23,16 +37,37 @@ impl Device {
         let (api, query) = (target.api, Query::Device(target.device));
         let bits: u32 = api.get(query, cl::CL_DEVICE_MEM_BASE_ADDR_ALIGN).unwrap_or(0);
         let largest_group = api.get::<usize>(query, cl::CL_DEVICE_MAX_WORK_GROUP_SIZE);
+        let extensions = api.text(query, cl::CL_DEVICE_EXTENSIONS).unwrap_or_default();
+        let has = |extension| extensions.split(' ').any(|name| name == extension);
+        let platform = api.get(query, cl::CL_DEVICE_PLATFORM).unwrap_or_default();
+        let name = api.text(Query::Platform(platform), cl::CL_PLATFORM_NAME).unwrap_or_default();
+        let kind = api.get::<u64>(query, cl::CL_DEVICE_TYPE).unwrap_or(cl::CL_DEVICE_TYPE_CPU);
         Self {
+            driver: match &*name {
+                "Portable Computing Language" => Driver::Pocl,
+                "NVIDIA CUDA" => Driver::Nvidia,
+                _ if has("cl_intel_vec_len_hint") => Driver::IntelCpu,
+                _ => Driver::Other,
+            },
+            is_cpu: kind & cl::CL_DEVICE_TYPE_CPU != 0,
+            can_require_sub_group_size: has("cl_intel_required_subgroup_size"),
+            group_adviser: has("cl_khr_suggested_local_work_size")
+                .then(|| api.group_adviser(platform))
+                .flatten(),
             base_alignment: u64::from(bits / 8).max(1),
             largest_group: largest_group.ok().filter(|&size| size > 0).map(|size| size as u64),
             local_memory: api.get(query, cl::CL_DEVICE_LOCAL_MEM_SIZE).unwrap_or(u64::MAX),
             global_memory: api.get(query, cl::CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0),
             largest_buffer: api.get(query, cl::CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap_or(0),
-            has_wide_atomics: (api.text(query, cl::CL_DEVICE_EXTENSIONS))
-                .is_ok_and(|all| all.contains("cl_khr_int64_base_atomics")),
+            has_wide_atomics: has("cl_khr_int64_base_atomics"),
             is_little_endian: api.get(query, cl::CL_DEVICE_ENDIAN_LITTLE) == Ok(cl::CL_TRUE),
             alarm: AlarmKind::of(target),
         }
+    }
+
+    /// Of the checks that the user asked for, those that it can run.
+    pub fn trackable(&self) -> Tracked {
+        let wanted = crate::shadow::wanted();
+        Tracked { races: wanted.races && self.has_wide_atomics, ..wanted }
     }
 }

@@ -32,5 +32,6 @@ pub fn locate(span: Span, tokens: &Tokens, units: &[Arc<Unit>]) -> Location {
 /// A test runner starts each program in a folder of its own.
 fn seen_from_clsan(file: &str, unit: &Unit) -> Option<String> {
     let (ours, theirs) = (session::current()?.settings.directory.as_ref()?, &unit.working_folder);
-    (ours != theirs && theirs.join(file).is_file()).then(|| paths::rebased(file, theirs, ours))
+    (ours != theirs && theirs.join(paths::path_of(file)).is_file())
+        .then(|| paths::rebased(file, theirs, ours))
 }

@@ -6,6 +6,7 @@
 
 mod binaries;
 mod comments;
+mod compile;
 mod compiled;
 mod device;
 mod failure;
@@ -25,7 +26,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use self::binaries::{recall, remember};
-pub use self::device::Device;
+pub use self::device::{Device, Driver};
 use self::locate::locate;
 pub use self::recipe::{Files, Recipe, Unit};
 pub use self::twins::{BuiltTwin, Side, TwinKey, reader};

@@ -4,18 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
-use clsan_cl::{BuildFailure, Handle, Owned, Query};
+use clsan_cl::{Handle, Owned, Query};
 use clsan_instrument::{Entry, Options, Site, Tracked, Twin, UncheckedSite};
-use clsan_lang::{BuildOptions, FunctionId};
+use clsan_lang::FunctionId;
 use clsan_report::Finding;
-use clsan_report::session::Event;
+use clsan_report::session::trial::Launch;
 use clsan_report::stats::Effort;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::recipe::driver_options;
-use super::{Build, Checked, Parsed, Target, compiled, on_large_stack};
-use crate::cache;
+use super::{Build, Checked, Parsed, Target, on_large_stack};
 use crate::launch::{AlarmKind, Log};
 use crate::proof::Plan;
 use crate::session::{self, Repeated, unchecked};
@@ -31,13 +29,30 @@ pub struct TwinKey {
     pub may_alias: bool,
     /// For NVIDIA's compiler, which otherwise may use more than a large work-group can have.
     pub register_limit: Option<u32>,
+    /// That of the original, where the driver would choose another for the twin.
+    pub sub_group_size: Option<usize>,
+}
+
+impl TwinKey {
+    /// Of the one twin that serves all the kernels of a program with mutable globals.
+    pub fn shared(tracked: Tracked) -> Self {
+        Self {
+            kernel: None,
+            left_out: Arc::default(),
+            is_wary: true,
+            tracked,
+            may_alias: tracked.races,
+            register_limit: None,
+            sub_group_size: None,
+        }
+    }
 }
 
 /// Which copy of a program's mutable globals its launches use.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum Side {
     Original,
-    Twin,
+    Twin(Arc<BuiltTwin>),
 }
 
 type Once<T> = Mutex<FxHashMap<TwinKey, Arc<OnceLock<Checked<Arc<T>>>>>>;
@@ -164,10 +179,16 @@ impl Build {
         Ok(own + (4 + 2 * parameters.len() as u64 + shadows + shadow_words) * WORD > limit)
     }
 
-    pub fn built_twin(&self, key: &TwinKey, plan: &Plan) -> Checked<Arc<BuiltTwin>> {
+    /// `launch` is the one that it is first wanted for.
+    pub fn built_twin(
+        &self,
+        key: &TwinKey,
+        plan: &Plan,
+        launch: Option<Launch>,
+    ) -> Checked<Arc<BuiltTwin>> {
         once(&self.twins.built, key, || {
             let (twin, parsed, target) = (self.twin(key, plan)?, self.parsed()?, self.target);
-            let program = timed(plan, 1, || self.compile_watched(&twin, key))?;
+            let program = timed(plan, 1, || self.compile(&twin, key, launch))?;
             let reader = reader(target).map_err(|error| {
                 unchecked(format!("clsan cannot make a queue of its own ({error})"))
             })?;
@@ -194,84 +215,16 @@ impl Build {
         })
     }
 
-    /// Compiles the twin so that, if the driver's compiler takes the process down, clsan can say
-    /// so and the next run does not try again.
-    fn compile_watched(&self, twin: &Twin, key: &TwinKey) -> Checked<Owned> {
-        let text = twin.sources.join("\n// The next unit.\n");
-        let name = format!("{}.cl", cache::key([&self.target.identity(), &text]));
-        let quarantine = cache::path("crashed-twins", &name);
-        if let Some(path) = quarantine.as_ref().filter(|path| path.exists()) {
-            let help =
-                Some(format!("its source is in {}; delete that file to try again", path.display()));
-            return Err(Box::new(Finding {
-                help,
-                ..unchecked(
-                    "clsan's twin of this kernel crashed the driver's compiler in an earlier run",
-                )
-            }));
-        }
-        let folder = session::current().map(|session| session.folder()).unwrap_or(".".as_ref());
-        let source = folder.join(format!("{}-{name}", std::process::id()));
-        let _ = std::fs::write(&source, &text);
-        let kernel = key
-            .kernel
-            .clone()
-            .or(twin.entries.first().map(|entry| entry.name.clone()))
-            .unwrap_or_default();
-        session::send(&Event::BuildStarted { kernel, source: source.clone(), quarantine });
-        // The application may build on a thread with more stack than the one that it launches on.
-        let result = on_large_stack(|| self.compile(twin, key));
-        let _ = std::fs::remove_file(&source);
-        session::send(&Event::BuildEnded { source });
-
-        result?.map_err(|failure| {
-            let first_error = failure
-                .log
-                .lines()
-                .find(|line| line.contains("error"))
-                .or(failure.log.lines().next());
-            let saved =
-                cache::store_text(text.as_bytes()).and_then(|name| cache::path("sources", &name));
-            Box::new(Finding {
-                notes: first_error
-                    .map(|line| format!("the driver says: {line}"))
-                    .into_iter()
-                    .collect(),
-                help: saved.map(|path| format!("the twin's source is in {}", path.display())),
-                ..unchecked(format!(
-                    "the driver could not build clsan's twin of this kernel ({failure})"
-                ))
-            })
-        })
-    }
-
-    fn compile(&self, twin: &Twin, key: &TwinKey) -> Checked<Result<Owned, BuildFailure>> {
-        let (recipe, Target { api, context, device }) = (self.recipe.clone()?, self.target);
-        let link_options = BuildOptions::parse(&recipe.link_options).unwrap_or_default();
-        let limit = key
-            .register_limit
-            .map(|limit| format!(" -cl-nv-maxrregcount={limit}"))
-            .unwrap_or_default();
-        let mut options = Vec::new();
-        for unit in &recipe.units {
-            let mut own = unit.build_options()?;
-            own.others
-                .extend(link_options.others.iter().filter(|_| recipe.units.len() == 1).cloned());
-            options.push(driver_options(&own) + &limit);
-        }
-        let link_options = driver_options(&link_options);
-        let link_options = link_options.trim_end_matches("-w").to_owned();
-        let inputs = twin.sources.iter().chain(&options).chain([&link_options]);
-        Ok(compiled::load_or(self.target, &self.parsed()?.program, inputs, &options[0], || {
-            if let ([source], [options]) = (&twin.sources[..], &options[..]) {
-                return api.build(context, device, source, options);
-            }
-            let compile = |(source, options): (&String, &String)| {
-                api.compile(context, device, source, options)
-            };
-            let units: Vec<_> =
-                twin.sources.iter().zip(&options).map(compile).collect::<Result<_, _>>()?;
-            Ok(api.link(context, device, &units, &link_options)?)
-        }))
+    /// Where the program's variables live, if it has any that need a home. Decides that if no
+    /// launch has.
+    pub fn settle_side(&self) -> Option<Side> {
+        let parsed = self.parsed().ok().filter(|_| session::settings().checks_kernels())?;
+        let program = Some(&parsed.program).filter(|_| parsed.has_mutable_globals)?;
+        let choose = || {
+            let plan = self.plan(program.name(program[program.kernels().next()?].name)).ok()?;
+            let built = |tracked| self.built_twin(&TwinKey::shared(tracked), &plan, None).ok();
+            built(self.device().trackable()).or_else(|| built(Tracked::default()))
+        };
+        Some(self.side().get_or_init(|| choose().map_or(Side::Original, Side::Twin)).clone())
     }
 }

@@ -3,7 +3,8 @@
 use std::env;
 
 use clsan_capture::{
-    Access, Argument, ByteOrder, Capture, Device, Header, Image, Origin, Part, Range, Unit, Value,
+    Access, Argument, ByteOrder, Capture, Checks, Device, Header, Image, Origin, Part, Range, Unit,
+    Value,
 };
 use clsan_cl::{Api, Handle, Query, drivers};
 use clsan_instrument::{Binding, ParameterKind};
@@ -67,6 +68,7 @@ pub fn launch(launch: &Launch, kernel: &str, preview: &Preview) -> Result<(Captu
         launch: launch::next_number(),
         device: device(target),
         ran_twin: false,
+        checks: checks(),
         omissions: omissions.iter().filter(|it| it.0).map(|it| it.1.into()).collect(),
     };
     let units = recipe.units.iter().map(|it| unit(it, target)).collect::<Result<Vec<_>>>()?;
@@ -91,6 +93,15 @@ pub fn launch(launch: &Launch, kernel: &str, preview: &Preview) -> Result<(Captu
         memory: Vec::new(),
     };
     Ok((capture, regions))
+}
+
+fn checks() -> Checks {
+    let settings = crate::session::settings();
+    Checks {
+        race: settings.checks_races,
+        uninit: settings.checks_unset,
+        uniform_writes: settings.reports_uniform_writes,
+    }
 }
 
 fn device(Target { api, device, .. }: Target) -> Device {
@@ -197,7 +208,7 @@ fn buffer(api: Api, buffer: Handle, piece: Option<Piece>) -> Result<Window> {
         root: if whole.is_null() { Root::Host } else { Root::Buffer(whole) },
         bytes: start..end,
         source: Source::Buffer(buffer),
-        unset: piece.map(|piece| piece.never_written()).unwrap_or_default(),
+        piece,
     })
 }
 
@@ -211,13 +222,12 @@ fn allocation_at(address: u64) -> Option<Window> {
         _ if flags.is_write_only => Access::WriteOnly,
         _ => Access::ReadWrite,
     };
-    let (start, piece) = (address - offset, host::allocation_at(address));
-    let unset = piece.map(|(piece, _)| piece.never_written()).unwrap_or_default();
+    let (start, piece) = (address - offset, host::allocation_at(address).map(|(piece, _)| piece));
     Some(Window {
         root: Root::Host,
         bytes: start..start + size,
         source: Source::Svm(access),
-        unset,
+        piece,
     })
 }
 
@@ -248,7 +258,7 @@ fn image(api: Api, object: Handle, windows: &mut Vec<Window>) -> Result<Image> {
         windows.push(buffer(api, parent, None)?);
     } else {
         let (root, source) = (Root::Image(object), Source::Image(object, image));
-        windows.push(Window { root, bytes: 0..image.size(), source, unset: Vec::new() });
+        windows.push(Window { root, bytes: 0..image.size(), source, piece: None });
     }
     Ok(image)
 }

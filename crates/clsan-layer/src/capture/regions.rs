@@ -6,6 +6,8 @@ use std::ops::Range;
 use clsan_capture::{Access, Bytes, Image, Memory, Storage};
 use clsan_cl::Handle;
 
+use crate::shadow::Piece;
+
 /// What the offsets of a window count from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Root {
@@ -29,8 +31,8 @@ pub struct Window {
     pub root: Root,
     pub bytes: Range<u64>,
     pub source: Source,
-    /// Counted from its own start.
-    pub unset: Vec<Range<u64>>,
+    /// If its contents are followed.
+    pub piece: Option<Piece>,
 }
 
 pub struct Region {
@@ -81,6 +83,7 @@ impl Region {
         })
     }
 
+    /// No launch may be writing to it.
     pub fn memory(&self, before: Bytes) -> Memory {
         let start = self.bytes.start;
         let shared = self.windows.iter().find_map(|window| match window.source {
@@ -94,7 +97,11 @@ impl Region {
         });
         let unset = self.pieces().flat_map(|(window, new)| {
             let within = move |at: u64| at.clamp(new.start, new.end) + (window.bytes.start - start);
-            window.unset.iter().map(move |part| [within(part.start), within(part.end)])
+            window
+                .piece
+                .iter()
+                .flat_map(Piece::never_written)
+                .map(move |part| [within(part.start), within(part.end)])
         });
         let unset = unset.filter(|[start, end]| start < end).collect();
         Memory { storage, before, after: None, unset }

@@ -8,8 +8,7 @@ use clsan_cl::{Api, Handle, Query};
 use opencl_sys as cl;
 
 use super::{Obstacle, Result};
-use crate::entry;
-use crate::launch::logs;
+use crate::{entry, user_events};
 
 /// While a user event is unset, commands get this long to show that they do not depend on it.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -37,7 +36,7 @@ pub fn until_idle(api: Api, queue: Handle, waits: &[Handle]) -> Result<()> {
     for marker in &markers {
         let status =
             || api.get::<i32>(Query::Event(marker.handle()), cl::CL_EVENT_COMMAND_EXECUTION_STATUS);
-        while logs::has_open_gates() && status()? > cl::CL_COMPLETE {
+        while user_events::is_any_unset() && status()? > cl::CL_COMPLETE {
             if Instant::now() > deadline {
                 HAS_JUST_FAILED.store(true, Ordering::Relaxed);
                 return Err(Obstacle::Launch("it may be waiting for a user event".into()));

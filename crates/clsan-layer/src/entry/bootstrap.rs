@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use clsan_cl::{Api, Handle, drivers};
-use clsan_report::session::DRIVERS_VARIABLE;
+use clsan_report::session::DRIVERS;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_PLATFORM_NOT_FOUND_KHR, cl_int, cl_uint};
 use parking_lot::Mutex;
@@ -34,10 +34,11 @@ unsafe extern "C" fn list_platforms(
     static HAS_STARTED: AtomicBool = AtomicBool::new(false);
     if !HAS_STARTED.swap(true, Ordering::SeqCst) {
         super::contained(|| {
-            super::restore_list("OCL_ICD_FILENAMES", DRIVERS_VARIABLE);
+            super::restore_list(DRIVERS);
             let drivers =
                 drivers::registrations().into_iter().filter(|_| session::current().is_some());
-            let platforms: Vec<_> = drivers.filter_map(|it| it.open().ok()).flatten().collect();
+            let platforms: Vec<_> =
+                drivers.filter_map(|it| drivers::open(&it.library).ok()).flatten().collect();
             if !platforms.is_empty() && device_filter::is_on() {
                 let all: Vec<_> = platforms.iter().map(|it| (it.api(), it.handle)).collect();
                 device_filter::report_if_none_match(&all);

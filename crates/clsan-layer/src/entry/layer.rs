@@ -4,7 +4,7 @@ use std::ffi::{CString, c_void};
 use std::os::unix::ffi::OsStringExt;
 
 use clsan_cl::{Api, TABLE_SLOTS};
-use clsan_report::session::LAYERS_VARIABLE;
+use clsan_report::session::{EARLY_LAYERS, LAYERS};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_INVALID_PROPERTY, CL_INVALID_VALUE, CL_SUCCESS, cl_int, cl_uint};
 
@@ -58,7 +58,7 @@ unsafe extern "C" fn clInitLayer(
         let mut table = *next.table();
         hooks::install(super::claim(next, true)?, &mut table);
         pin_loader(next);
-        super::restore_list("OPENCL_LAYERS", LAYERS_VARIABLE);
+        [LAYERS, EARLY_LAYERS].into_iter().for_each(super::restore_list);
         (*slots_out, *table_out) = (slots.min(TABLE_SLOTS as cl_uint), Box::leak(Box::new(table)));
         Some(CL_SUCCESS)
     };

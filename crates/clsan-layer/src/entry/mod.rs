@@ -13,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Once, OnceLock};
 
 use clsan_cl::Api;
-use clsan_report::session::Counter;
+use clsan_report::session::{Counter, Event};
 
 pub use self::bootstrap::adopt;
 use crate::launch::logs;
@@ -80,6 +80,7 @@ fn claim(next: Api, is_layer: bool) -> Option<usize> {
         // The library has its own copy of the standard library, so this hook is ours alone.
         std::panic::set_hook(Box::new(|_| {}));
         session::count(Counter::Attached, 1);
+        session::send(&Event::Attached);
         crate::api::report_at_exit();
     });
     let way = TABLES.iter().position(|slot| slot.set(Way { next, is_layer }).is_ok());
@@ -93,7 +94,7 @@ fn claim(next: Api, is_layer: bool) -> Option<usize> {
 
 /// ocl-icd and CUDA's loader cut their lists at the first colon, in the process's own environment.
 /// That would hide the later entries from us and from child processes.
-fn restore_list(variable: &str, copy: &str) {
+fn restore_list([variable, copy]: [&str; 2]) {
     let (Some(whole), Some(current)) = (std::env::var_os(copy), std::env::var_os(variable)) else {
         return;
     };
@@ -152,11 +153,14 @@ pub fn dispatch<R: Copy>(
     if !is_layer && IS_SEEN.get() {
         return forward(api);
     }
+    with_flag(&IS_SEEN, is_layer, || run_hook(api, forward, hook))
+}
+
+/// The same for a function that is in no table.
+pub fn run_hook<R: Copy>(api: Api, forward: &dyn Fn(Api) -> R, hook: &dyn Fn(&Next<R>) -> R) -> R {
     let _ = EXIT_WATCH.try_with(|_| ());
     let next = Next { api, forward, result: Cell::new(None) };
-    with_flag(&IS_SEEN, is_layer, || {
-        contained(|| hook(&next)).or(next.result.get()).unwrap_or_else(|| forward(api))
-    })
+    contained(|| hook(&next)).or(next.result.get()).unwrap_or_else(|| forward(api))
 }
 
 /// `exit` runs its thread's destructors before any `atexit` handler. A wait in a handler can come

@@ -3,7 +3,6 @@
 
 pub mod fresh;
 pub mod includes;
-pub mod stack;
 
 use std::cell::Cell;
 use std::sync::Arc;

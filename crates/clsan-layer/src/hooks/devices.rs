@@ -2,13 +2,14 @@
 
 use std::ptr::null_mut;
 
-use clsan_cl::{Api, Handle};
+use clsan_cl::{Api, Handle, Query};
 use opencl_sys as cl;
 
 use super::callbacks::{self, ContextCallback};
-use super::{HOOKED, Raw, Status, adopted};
+use super::{HOOKED, Question, Raw, Status, adopted, answer_with};
 use crate::device_filter;
 use crate::entry::{self, Next};
+use crate::session::settings;
 
 /// Answers a call that lists handles.
 unsafe fn answer(
@@ -85,8 +86,22 @@ pub unsafe fn list_devices(
     status
 }
 
-pub unsafe fn query_device(next: &Next<Status>, name: u32, value: Raw) -> Status {
+pub unsafe fn query_device(
+    next: &Next<Status>,
+    device: Raw,
+    name: u32,
+    question @ (_, value, _): Question,
+) -> Status {
     let status = next.call();
+    // Applications key their caches of binaries by this, so it makes them build from source. One
+    // whose array has no room for the suffix keeps the driver's answer.
+    if (name, status) == (cl::CL_DRIVER_VERSION, cl::CL_SUCCESS)
+        && let Some(suffix) =
+            settings().version_suffix.as_ref().filter(|_| settings().needs_source())
+        && let Ok(version) = next.api.text(Query::Device(Handle::new(device)), name)
+    {
+        answer_with(format!("{version}{suffix}\0").as_bytes(), question);
+    }
     if (name, status) == (cl::CL_DEVICE_TYPE, cl::CL_SUCCESS)
         && !value.is_null()
         && let Some(claimed) = device_filter::claimed_type()

@@ -1,100 +1,152 @@
-//! Extension functions. Their addresses lead straight to a driver, so the ones that set arguments
-//! or run kernels are swapped for wrappers when they are looked up.
+//! Extension functions. Their addresses lead straight to a driver, so the ones that clsan must know
+//! of are swapped for wrappers when they are looked up.
 
-use std::cell::OnceCell;
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
-use super::kernels::{self, SetPointer};
-use super::{Raw, Status, text};
-use crate::launch::{count_launch, logs};
+use clsan_cl::{Api, Handle};
+
+use super::contents::{self, order};
+use super::{Raw, Sizes, Status, command_buffers, kernels, pointers, queues, text, variables};
+use crate::entry::{self, Next};
+use crate::pointers::Kind;
 use crate::session::{self, unchecked};
-use crate::{entry, harden};
 
-/// The drivers' own functions. Each wrapper serves one slot.
-static ORIGINALS: [OnceLock<usize>; 8] = [const { OnceLock::new() }; 8];
+/// How many drivers' versions of one function can be wrapped.
+const SLOTS: usize = 6;
 
-type EnqueueCommands =
-    unsafe extern "C" fn(u32, *mut Raw, Raw, u32, *const Raw, *mut Raw) -> Status;
+/// `"name" | ... => wrapper(parameters) -> result = |next, original| body;`
+macro_rules! wrappers {
+    ($($($name:literal)|+ => $wrapper:ident($($parameter:ident: $ty:ty),*) -> $result:ty = |$next:ident, $original:pat_param| $body:expr;)*) => {
+        $(mod $wrapper {
+            use super::*;
 
-unsafe fn original<F: Copy>(slot: usize) -> F {
-    std::mem::transmute_copy(ORIGINALS[slot].wait())
-}
+            type Function = unsafe extern "C" fn($($ty),*) -> $result;
+            static ORIGINALS: [OnceLock<(usize, Api)>; SLOTS] = [const { OnceLock::new() }; SLOTS];
 
-unsafe extern "C" fn set_pointer<const SLOT: usize>(
-    kernel: Raw,
-    index: u32,
-    pointer: *const c_void,
-) -> Status {
-    let set: SetPointer = original(SLOT);
-    let status = OnceCell::new();
-    let call = || *status.get_or_init(|| set(kernel, index, pointer));
-    entry::contained(|| {
-        if kernels::set_pointer(call, set, kernel, index, pointer) == opencl_sys::CL_SUCCESS {
-            crate::api::forget_argument(clsan_cl::Handle::new(kernel), index as usize);
+            #[inline(never)]
+            unsafe fn run(slot: usize, $($parameter: $ty),*) -> $result {
+                let &(address, api) = ORIGINALS[slot].wait();
+                let function = std::mem::transmute::<Raw, Function>(std::ptr::with_exposed_provenance_mut(address));
+                let $original = function;
+                entry::run_hook(api, &|_| function($($parameter),*), &|$next| $body)
+            }
+
+            unsafe extern "C" fn hook<const SLOT: usize>($($parameter: $ty),*) -> $result {
+                run(SLOT, $($parameter),*)
+            }
+
+            pub fn around(address: usize, api: Api) -> Option<Raw> {
+                let hooks: [Function; SLOTS] = [hook::<0>, hook::<1>, hook::<2>, hook::<3>, hook::<4>, hook::<5>];
+                let slot = ORIGINALS.iter().position(|slot| slot.get_or_init(|| (address, api)).0 == address)?;
+                Some(hooks[slot] as Raw)
+            }
+        })*
+
+        fn wrapper_of(name: &str) -> Option<fn(usize, Api) -> Option<Raw>> {
+            match name {
+                $($($name)|+ => Some($wrapper::around),)*
+                _ => None,
+            }
         }
-    });
-    call()
-}
-
-/// A command buffer replays the original kernels with the arguments it recorded.
-unsafe extern "C" fn enqueue_commands<const SLOT: usize>(
-    queue_count: u32,
-    queues: *mut Raw,
-    commands: Raw,
-    waits: u32,
-    wait_list: *const Raw,
-    event: *mut Raw,
-) -> Status {
-    let status =
-        original::<EnqueueCommands>(SLOT)(queue_count, queues, commands, waits, wait_list, event);
-    if status == opencl_sys::CL_SUCCESS {
-        entry::contained(|| {
-            count_launch();
-            crate::shadow::host::go_blind();
-            logs::settle_at_exit();
-            session::report_repeatedly(&unchecked("kernels in a command buffer are not checked"));
-        });
-    }
-    status
-}
-
-extern "C" fn refuse_commands(
-    _: u32,
-    _: *mut Raw,
-    _: Raw,
-    _: u32,
-    _: *const Raw,
-    _: *mut Raw,
-) -> Status {
-    entry::contained(|| harden::refuse_launch(unchecked("clsan cannot check a command buffer")));
-    // The `api` check does not see this call, so nobody else would ask.
-    harden::was_refused();
-    harden::REFUSED
-}
-
-pub unsafe fn wrap(function: Raw, name: *const c_char) -> Raw {
-    macro_rules! wrappers {
-        ($wrapper:ident) => { wrappers!($wrapper: 0 1 2 3 4 5 6 7) };
-        ($wrapper:ident: $($slot:literal)*) => { [$($wrapper::<$slot> as Raw),*] };
-    }
-    let wrappers = match text(name).as_str() {
-        _ if function.is_null() => return function,
-        "clSetKernelArgMemPointerINTEL"
-        | "clSetKernelArgSVMPointerARM"
-        | "clSetKernelArgDevicePointerEXT" => wrappers!(set_pointer),
-        "clEnqueueCommandBufferKHR" if session::settings().hardens => {
-            return refuse_commands as Raw;
-        }
-        "clEnqueueCommandBufferKHR" => wrappers!(enqueue_commands),
-        _ => return function,
     };
-    let address = function.expose_provenance();
-    match ORIGINALS.iter().position(|slot| *slot.get_or_init(|| address) == address) {
-        Some(slot) => wrappers[slot],
-        None => {
-            session::report(unchecked(format!("calls of `{}` are not watched", text(name))));
-            function
-        }
+}
+
+wrappers! {
+    "clSetKernelArgMemPointerINTEL" | "clSetKernelArgSVMPointerARM" | "clSetKernelArgDevicePointerEXT"
+        => set_pointer(kernel: Raw, index: u32, pointer: *const c_void) -> Status = |next, original| {
+            let status = kernels::set_pointer(|| next.call(), original, kernel, index, pointer);
+            if status == opencl_sys::CL_SUCCESS {
+                crate::api::forget_argument(Handle::new(kernel), index as usize);
+            }
+            status
+        };
+    "clHostMemAllocINTEL" => allocate_on_host(context: Raw, properties: Raw, size: usize, alignment: u32, status: *mut Status) -> Raw
+        = |next, _| pointers::allocate(next, context, size, Kind::HostUsm);
+    "clSharedMemAllocINTEL" => allocate_shared(context: Raw, device: Raw, properties: Raw, size: usize, alignment: u32, status: *mut Status) -> Raw
+        = |next, _| pointers::allocate(next, context, size, Kind::HostUsm);
+    "clDeviceMemAllocINTEL" => allocate_on_device(context: Raw, device: Raw, properties: Raw, size: usize, alignment: u32, status: *mut Status) -> Raw
+        = |next, _| pointers::allocate(next, context, size, Kind::DeviceUsm);
+    "clMemFreeINTEL" | "clMemBlockingFreeINTEL" => free(context: Raw, pointer: Raw) -> Status = |next, _| pointers::free(next, pointer);
+    "clEnqueueMemcpyINTEL" => copy(queue: Raw, blocks: u32, to: Raw, from: *const c_void, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next, _| {
+            let command = order(queue, blocks, list, waits);
+            contents::copy(command, contents::svm(from, size), contents::svm(to, size));
+            queues::extension_command(next, command, event)
+        };
+    "clEnqueueMemFillINTEL" => fill(queue: Raw, to: Raw, pattern: *const c_void, pattern_size: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next, _| {
+            let command = order(queue, 0, list, waits);
+            contents::write(command, contents::svm(to, size));
+            queues::extension_command(next, command, event)
+        };
+    "clEnqueueMemsetINTEL" => set_bytes(queue: Raw, to: Raw, value: i32, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next, _| {
+            let command = order(queue, 0, list, waits);
+            contents::write(command, contents::svm(to, size));
+            queues::extension_command(next, command, event)
+        };
+
+    "clCreateCommandBufferKHR" => create_commands(count: u32, queues: *const Raw, properties: Raw, status: *mut Status) -> Raw
+        = |next, _| command_buffers::create(next, queues, count);
+    "clRetainCommandBufferKHR" => retain_commands(commands: Raw) -> Status = |next, _| command_buffers::retain(next, commands);
+    "clReleaseCommandBufferKHR" => release_commands(commands: Raw) -> Status = |next, _| command_buffers::release(next, commands);
+    "clCommandNDRangeKernelKHR" => record_launch(commands: Raw, queue: Raw, properties: Raw, kernel: Raw, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, list: Raw, point: Raw, handle: Raw) -> Status
+        = |next, original| command_buffers::record(next, commands, queue, kernel, &|kernel| {
+            original(commands, queue, properties, kernel, dimensions, offset, global, local, waits, list, point, handle)
+        });
+    "clEnqueueCommandBufferKHR" => enqueue_commands(count: u32, queues: *const Raw, commands: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next, _| command_buffers::enqueue(next);
+
+    "clEnqueueReadGlobalVariableINTEL" => read_variable(queue: Raw, program: Raw, name: Raw, blocks: u32, size: usize, offset: usize, to: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next, original| {
+            contents::write(order(queue, blocks, list, waits), contents::svm(to, size));
+            let program = variables::home_for_queue(next.api, program, queue);
+            next.made(original(queue, program, name, blocks, size, offset, to, waits, list, event))
+        };
+    "clEnqueueWriteGlobalVariableINTEL" => write_variable(queue: Raw, program: Raw, name: Raw, blocks: u32, size: usize, offset: usize, from: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
+        = |next, original| {
+            let program = variables::home_for_queue(next.api, program, queue);
+            next.made(original(queue, program, name, blocks, size, offset, from, waits, list, event))
+        };
+    "clGetDeviceGlobalVariablePointerINTEL" => find_variable(device: Raw, program: Raw, name: Raw, size: Raw, pointer: Raw) -> Status
+        = |next, original| {
+            let program = variables::home(next.api, program, Handle::new(device));
+            next.made(original(device, program, name, size, pointer))
+        };
+}
+
+pub unsafe fn wrap(next: &Next<Raw>, name: *const c_char) -> Raw {
+    let (function, name) = (next.call(), text(name));
+    if function.is_null() {
+        return function;
+    }
+    let Some(around) = wrapper_of(&name) else {
+        expect_unseen_calls(&name);
+        return function;
+    };
+    around(function.expose_provenance(), next.api).unwrap_or_else(|| {
+        session::report(unchecked(format!("calls of `{name}` are not watched")));
+        expect_unseen_calls(&name);
+        function
+    })
+}
+
+/// Drops the beliefs that a function of this name could make false.
+fn expect_unseen_calls(name: &str) {
+    let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    // Loaders hand out their own functions too, whose calls are seen.
+    if !name.ends_with(|last: char| last.is_ascii_uppercase()) {
+        return;
+    }
+    if says(&["Alloc"]) && !says(&["Info"]) {
+        crate::pointers::expect_unseen_allocations();
+    }
+    let may_write = says(&["Enqueue"]) && says(&["Copy", "Memcpy", "Fill", "Write", "Read"]);
+    if may_write && session::settings().checks_unset {
+        crate::shadow::host::go_blind();
+        session::report(unchecked(format!(
+            "buffers are no longer checked for uninitialized values: clsan does not know what `{name}` writes"
+        )));
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clsan_cl::{Api, Error, Handle, Query};
 use opencl_sys as cl;
 
-use super::{HOOKED, Raw, Sizes, Status, adopted, list};
+use super::{HOOKED, Raw, Sizes, Status, adopted, handles, list};
 use crate::arguments::{Argument, KernelSettings};
 use crate::build::PROGRAMS;
 use crate::capture;
@@ -15,6 +15,7 @@ use crate::harden;
 use crate::kernel::{KERNELS, Kernel};
 use crate::launch::{Launch, Shape};
 use crate::session::settings;
+use crate::user_events::{self, Order};
 
 pub type SetPointer = unsafe extern "C" fn(Raw, u32, *const c_void) -> Status;
 
@@ -139,10 +140,16 @@ pub unsafe fn chosen_group(
     }
     next.made(harden::REFUSED);
     let (queue, kernel) = (Handle::new(queue), Handle::new(kernel));
-    entry::as_clsan(|| harden::stack::modest_group(next.api, queue, kernel, shape.global))
+    entry::as_clsan(|| {
+        crate::launch::thread_stack::modest_group(next.api, queue, kernel, shape.global)
+    })
 }
 
-/// `enqueue` repeats the application's call with another kernel and another place for the event.
+/// Makes the application's call with this kernel, perhaps another group, and this place for the event.
+type Enqueue<'a> = dyn Fn(Raw, Option<&[usize; 3]>, *mut Raw) -> Status + 'a;
+
+/// `enqueue` repeats the application's call with another kernel, perhaps with a size for its groups,
+/// and with another place for the event.
 pub unsafe fn launch(
     next: &Next<Status>,
     queue: Raw,
@@ -150,18 +157,22 @@ pub unsafe fn launch(
     shape: Shape,
     (wait_list, waits): (*const Raw, u32),
     event_out: *mut Raw,
-    enqueue: &dyn Fn(Raw, *mut Raw) -> Status,
+    enqueue: &Enqueue,
 ) -> Status {
     if settings().hardens {
         // After a panic the application's call would be made as it is.
         next.made(harden::REFUSED);
     }
+    let order = Order { queue: Handle::new(queue), waits: handles(wait_list, waits) };
+    if settings().checks_unset {
+        entry::as_clsan(|| user_events::before_launch(order));
+    }
     // The application gets the twin's own event, so that its type, queue and times are right.
-    let enqueue_twin = |twin: Handle, needs_event: bool| {
+    let enqueue_twin = |twin: Handle, group: Option<&[usize; 3]>, needs_event: bool| {
         let mut event = std::ptr::null_mut();
         let is_wanted = needs_event || !event_out.is_null();
         let place = if is_wanted { &raw mut event } else { std::ptr::null_mut() };
-        Error::check(enqueue(twin.raw(), place))?;
+        Error::check(enqueue(twin.raw(), group, place))?;
         next.made(cl::CL_SUCCESS);
         if let Some(event_out) = event_out.as_mut() {
             let _ = next.api.retain_event(Handle::new(event));
@@ -179,7 +190,7 @@ pub unsafe fn launch(
         enqueue_twin: &enqueue_twin,
     };
     match &settings().capture {
-        Some(wishes) => capture::around(&launch, list(wait_list.cast(), waits), wishes),
+        Some(wishes) => capture::around(&launch, order.waits, wishes),
         None => launch.run(),
     }
 }

@@ -7,14 +7,17 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
 
 mod callbacks;
+mod command_buffers;
 mod contents;
 mod devices;
 mod extensions;
 mod front;
 mod kernels;
 mod memory;
+mod pointers;
 mod programs;
 mod queues;
+mod variables;
 
 use std::ffi::{CStr, c_char, c_void};
 
@@ -23,6 +26,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{cl_image_desc, cl_image_format};
 
 use self::callbacks::{ContextCallback, EventCallback, ObjectCallback};
+use self::contents::order;
 use crate::build::PROGRAMS;
 use crate::entry::{Next, WAYS, dispatch};
 use crate::kernel::KERNELS;
@@ -76,7 +80,7 @@ hooks! {
     clGetPlatformInfo(platform: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
         = |next| devices::query_platform(next, platform, name);
     clGetDeviceInfo(device: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
-        = |next| devices::query_device(next, name, value);
+        = |next| devices::query_device(next, device, name, (size, value, size_out));
     clGetDeviceIDs(platform: Raw, kind: u64, room: u32, devices: *mut Raw, count: *mut u32) -> Status
         = |next| devices::list_devices(next, platform, kind, room, devices, count);
     clCreateContext(properties: *const isize, count: u32, devices: *const Raw, notify: ContextCallback, data: Raw, status: *mut Status) -> Raw
@@ -87,7 +91,7 @@ hooks! {
         };
     clCreateContextFromType(properties: *const isize, kind: u64, notify: ContextCallback, data: Raw, status: *mut Status) -> Raw
         = |next| devices::context_from_type(next, properties, kind, (notify, data), status);
-    clReleaseContext(context: Raw) -> Status = |next| queues::before(next);
+    clReleaseContext(context: Raw) -> Status = |next| queues::release_context(next, context);
     clCreateCommandQueue(context: Raw, device: Raw, properties: u64, status: *mut Status) -> Raw = |next| queues::create(next, context);
     clCreateCommandQueueWithProperties(context: Raw, device: Raw, properties: *const u64, status: *mut Status) -> Raw
         = |next| queues::create(next, context);
@@ -111,10 +115,13 @@ hooks! {
     clReleaseMemObject(object: Raw) -> Status = |next| release(next, &MEMORY, object);
     clSetMemObjectDestructorCallback(object: Raw, notify: ObjectCallback, data: Raw) -> Status
         = |next| callbacks::set_destructor(next, object, notify, data);
-    clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) -> Raw = |next| memory::allocate(next, context, flags, size);
-    clSVMFree(context: Raw, pointer: Raw) -> () = |next| memory::free(next, pointer);
+    clSVMAlloc(context: Raw, flags: u64, size: usize, alignment: u32) -> Raw = |next| pointers::allocate_svm(next, context, flags, size);
+    clSVMFree(context: Raw, pointer: Raw) -> () = |next| pointers::free_svm(next, pointer);
     clEnqueueSVMFree(queue: Raw, count: u32, pointers: *mut Raw, free: SvmFreeCallback, data: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| memory::free_later(queues::command(next, queue, 0, event), pointers, if free.is_some() { 0 } else { count });
+        = |next| match free {
+            Some(_) => queues::command(next, queue, 0, event),
+            None => self::pointers::free_later(next, queue, (pointers, count), (list, waits), event),
+        };
 
     clCreateProgramWithSource(context: Raw, count: u32, strings: *mut *const c_char, lengths: Sizes, status: *mut Status) -> Raw
         = |next| programs::from_source(next, context, count, strings, lengths);
@@ -131,7 +138,7 @@ hooks! {
     clGetProgramInfo(program: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
         = |next| programs::query(next, program, name, size, value);
     clGetProgramBuildInfo(program: Raw, device: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
-        = |next| programs::query_build(next, program, name, size, value, size_out);
+        = |next| programs::query_build(next, program, name, (size, value, size_out));
     clRetainProgram(program: Raw) -> Status = |next| retain(next, &PROGRAMS, program);
     clReleaseProgram(program: Raw) -> Status = |next| release(next, &PROGRAMS, program);
 
@@ -151,12 +158,13 @@ hooks! {
         = |next| {
             let chosen = kernels::chosen_group(next, queue, kernel, kernels::shape(dimensions, offset, global, local));
             let local = chosen.as_ref().map_or(local, |group| group.as_ptr());
-            kernels::launch(next, queue, kernel, kernels::shape(dimensions, offset, global, local), (wait_list, waits), event, &|twin, event| {
+            kernels::launch(next, queue, kernel, kernels::shape(dimensions, offset, global, local), (wait_list, waits), event, &|twin, group, event| {
+                let local = group.map_or(local, |group| group.as_ptr());
                 next.api.table().clEnqueueNDRangeKernel.expect(HOOKED)(queue, twin, dimensions, offset, global, local, waits, wait_list, event)
             })
         };
     clEnqueueTask(queue: Raw, kernel: Raw, waits: u32, wait_list: *const Raw, event: *mut Raw) -> Status
-        = |next| kernels::launch(next, queue, kernel, Shape { offset: &[], global: &[1], local: &[1] }, (wait_list, waits), event, &|twin, event| {
+        = |next| kernels::launch(next, queue, kernel, Shape { offset: &[], global: &[1], local: &[1] }, (wait_list, waits), event, &|twin, _, event| {
             next.api.table().clEnqueueTask.expect(HOOKED)(queue, twin, waits, wait_list, event)
         });
 
@@ -164,67 +172,76 @@ hooks! {
     clWaitForEvents(count: u32, events: *const Raw) -> Status = |next| queues::after(next);
     clGetEventInfo(event: Raw, name: u32, size: usize, value: Raw, size_out: *mut usize) -> Status
         = |next| queues::query_event(next, event, name, value);
-    clCreateUserEvent(context: Raw, status: *mut Status) -> Raw = |next| queues::create_gate(next);
-    clSetUserEventStatus(event: Raw, status: Status) -> Status = |next| queues::open_gate(next, event);
+    clCreateUserEvent(context: Raw, status: *mut Status) -> Raw = |next| queues::create_user_event(next);
+    clSetUserEventStatus(event: Raw, status: Status) -> Status = |next| queues::set_user_event(next, event, status);
     clSetEventCallback(event: Raw, when: Status, notify: EventCallback, data: Raw) -> Status
         = |next| callbacks::set_event_callback(next, event, when, notify, data);
     clEnqueueReadBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::copy(order(queue, blocks, list, waits), contents::bytes(buffer, offset, size), contents::svm(host, size));
+            queues::command(next, queue, blocks, event)
+        };
     clEnqueueWriteBuffer(queue: Raw, buffer: Raw, blocks: u32, offset: usize, size: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::write(queue, contents::bytes(buffer, offset, size));
+            contents::write(order(queue, blocks, list, waits), contents::bytes(buffer, offset, size));
             queues::transfer(next, queue, blocks, event)
         };
     clEnqueueReadBufferRect(queue: Raw, buffer: Raw, blocks: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::copy(order(queue, blocks, list, waits), contents::rectangle(buffer, origin, region, [row, slice]), contents::svm_rectangle(host, host_origin, region, [host_row, host_slice]));
+            queues::command(next, queue, blocks, event)
+        };
     clEnqueueReadImage(queue: Raw, image: Raw, blocks: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
-        = |next| queues::command(next, queue, blocks, event);
+        = |next| {
+            contents::download_texels(next.api, order(queue, blocks, list, waits), image, region, [row, slice], host);
+            queues::command(next, queue, blocks, event)
+        };
     clEnqueueMapBuffer(queue: Raw, buffer: Raw, blocks: u32, flags: u64, offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
         = |next| {
-            contents::map(queue, flags, contents::bytes(buffer, offset, size));
+            contents::map(order(queue, blocks, list, waits), flags, contents::bytes(buffer, offset, size));
             queues::command(next, queue, blocks, event)
         };
     clEnqueueMapImage(queue: Raw, image: Raw, blocks: u32, flags: u64, origin: Sizes, region: Sizes, row: *mut usize, slice: *mut usize, waits: u32, list: *const Raw, event: *mut Raw, status: *mut Status) -> Raw
         = |next| queues::command(next, queue, blocks, event);
     clEnqueueSVMMemcpy(queue: Raw, blocks: u32, to: Raw, from: *const c_void, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::copy(queue, contents::svm(from, size), contents::svm(to, size), waits, list);
+            contents::copy(order(queue, blocks, list, waits), contents::svm(from, size), contents::svm(to, size));
             queues::transfer(next, queue, blocks, event)
         };
     clEnqueueSVMMap(queue: Raw, blocks: u32, flags: u64, pointer: Raw, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::map(queue, flags, contents::svm(pointer, size));
+            contents::map(order(queue, blocks, list, waits), flags, contents::svm(pointer, size));
             queues::transfer(next, queue, blocks, event)
         };
     clEnqueueWriteBufferRect(queue: Raw, buffer: Raw, blocks: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row: usize, slice: usize, host_row: usize, host_slice: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::write(queue, contents::rectangle(buffer, origin, region, [row, slice]));
+            contents::write(order(queue, blocks, list, waits), contents::rectangle(buffer, origin, region, [row, slice]));
             queues::transfer(next, queue, blocks, event)
         };
     clEnqueueWriteImage(queue: Raw, image: Raw, blocks: u32, origin: Sizes, region: Sizes, row: usize, slice: usize, host: *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, blocks, event);
     clEnqueueCopyBuffer(queue: Raw, from: Raw, to: Raw, from_offset: usize, to_offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::copy(queue, contents::bytes(from, from_offset, size), contents::bytes(to, to_offset, size), waits, list);
+            contents::copy(order(queue, 0, list, waits), contents::bytes(from, from_offset, size), contents::bytes(to, to_offset, size));
             queues::transfer(next, queue, 0, event)
         };
     clEnqueueCopyBufferRect(queue: Raw, from: Raw, to: Raw, from_origin: Sizes, to_origin: Sizes, region: Sizes, from_row: usize, from_slice: usize, to_row: usize, to_slice: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::copy(queue, contents::rectangle(from, from_origin, region, [from_row, from_slice]), contents::rectangle(to, to_origin, region, [to_row, to_slice]), waits, list);
+            contents::copy(order(queue, 0, list, waits), contents::rectangle(from, from_origin, region, [from_row, from_slice]), contents::rectangle(to, to_origin, region, [to_row, to_slice]));
             queues::transfer(next, queue, 0, event)
         };
     clEnqueueCopyImage(queue: Raw, from: Raw, to: Raw, from_origin: Sizes, to_origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueCopyImageToBuffer(queue: Raw, from: Raw, to: Raw, origin: Sizes, region: Sizes, offset: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::write_texels(next.api, queue, from, region, to, offset);
+            contents::write_texels(next.api, order(queue, 0, list, waits), from, region, to, offset);
             queues::transfer(next, queue, 0, event)
         };
     clEnqueueCopyBufferToImage(queue: Raw, from: Raw, to: Raw, offset: usize, origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| queues::command(next, queue, 0, event);
     clEnqueueFillBuffer(queue: Raw, buffer: Raw, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::write(queue, contents::bytes(buffer, offset, size));
+            contents::write(order(queue, 0, list, waits), contents::bytes(buffer, offset, size));
             queues::transfer(next, queue, 0, event)
         };
     clEnqueueFillImage(queue: Raw, image: Raw, color: *const c_void, origin: Sizes, region: Sizes, waits: u32, list: *const Raw, event: *mut Raw) -> Status
@@ -237,7 +254,7 @@ hooks! {
         = |next| queues::command(next, queue, 0, event);
     clEnqueueSVMMemFill(queue: Raw, pointer: Raw, pattern: *const c_void, pattern_size: usize, size: usize, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::write(queue, contents::svm(pointer, size));
+            contents::write(order(queue, 0, list, waits), contents::svm(pointer, size));
             queues::transfer(next, queue, 0, event)
         };
     clEnqueueSVMUnmap(queue: Raw, pointer: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
@@ -246,7 +263,7 @@ hooks! {
         = |next| queues::command(next, queue, 0, event);
     clEnqueueNativeKernel(queue: Raw, function: NativeKernel, data: Raw, size: usize, count: u32, objects: *const Raw, places: *mut *const c_void, waits: u32, list: *const Raw, event: *mut Raw) -> Status
         = |next| {
-            contents::write_wholes(queue, self::list(objects, count));
+            contents::run_native(order(queue, 0, list, waits), handles(objects, count));
             queues::transfer(next, queue, 0, event)
         };
     clEnqueueMarkerWithWaitList(queue: Raw, waits: u32, list: *const Raw, event: *mut Raw) -> Status
@@ -255,8 +272,8 @@ hooks! {
         = |next| queues::command(next, queue, 0, event);
     clEnqueueMarker(queue: Raw, event: *mut Raw) -> Status = |next| queues::command(next, queue, 0, event);
 
-    clGetExtensionFunctionAddress(name: *const c_char) -> Raw = |next| extensions::wrap(next.call(), name);
-    clGetExtensionFunctionAddressForPlatform(platform: Raw, name: *const c_char) -> Raw = |next| extensions::wrap(next.call(), name);
+    clGetExtensionFunctionAddress(name: *const c_char) -> Raw = |next| extensions::wrap(next, name);
+    clGetExtensionFunctionAddressForPlatform(platform: Raw, name: *const c_char) -> Raw = |next| extensions::wrap(next, name);
 }
 
 const HOOKED: &str = "empty slots are not hooked";
@@ -271,6 +288,24 @@ unsafe fn text(string: *const c_char) -> String {
     } else {
         CStr::from_ptr(string).to_string_lossy().into_owned()
     }
+}
+
+/// Where a query wants its answer: the room, the place, and the place for the answer's size.
+type Question = (usize, Raw, *mut usize);
+
+unsafe fn answer_with(answer: &[u8], (room, value, size_out): Question) -> Status {
+    if !value.is_null() {
+        if room < answer.len() {
+            return opencl_sys::CL_INVALID_VALUE;
+        }
+        answer.as_ptr().copy_to(value.cast(), answer.len());
+    }
+    size_out.as_mut().into_iter().for_each(|out| *out = answer.len());
+    opencl_sys::CL_SUCCESS
+}
+
+unsafe fn handles<'a>(objects: *const Raw, count: u32) -> &'a [Handle] {
+    list(objects.cast(), count)
 }
 
 unsafe fn adopted(parent: Raw, child: Raw) -> Raw {

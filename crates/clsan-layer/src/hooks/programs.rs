@@ -7,7 +7,7 @@ use clsan_cl::{Handle, Query};
 use opencl_sys as cl;
 
 use super::callbacks::ObjectCallback;
-use super::{Raw, Sizes, Status, adopted, list, text};
+use super::{Question, Raw, Sizes, Status, adopted, answer_with, list, text};
 use crate::build::{self, Build, Builds, Checked, Files, PROGRAMS, Program, Recipe, Target, Unit};
 use crate::entry::{self, Next};
 use crate::harden;
@@ -148,10 +148,7 @@ pub unsafe fn build(
     entry::as_clsan(|| match status {
         cl::CL_SUCCESS => {
             let builds = devices.iter().filter_map(|&device| record.build_for(api, device));
-            let needs_source = settings().checks_kernels()
-                || settings().checks_api
-                || settings().capture.is_some();
-            builds.filter(|_| needs_source).for_each(|build| build.prepare());
+            builds.filter(|_| settings().needs_source()).for_each(|build| build.prepare());
             drop(before);
         }
         // The build may have succeeded for some of its devices.
@@ -170,9 +167,7 @@ pub unsafe fn query_build(
     next: &Next<Status>,
     program: Raw,
     name: u32,
-    size: usize,
-    value: Raw,
-    size_out: *mut usize,
+    question: Question,
 ) -> Status {
     let refusal =
         PROGRAMS.get(Handle::new(program)).and_then(|record| record.refusal.lock().clone());
@@ -183,14 +178,7 @@ pub unsafe fn query_build(
         (Some(_), cl::CL_PROGRAM_BUILD_STATUS) => cl::CL_BUILD_ERROR.to_ne_bytes().into(),
         _ => return next.call(),
     };
-    if !value.is_null() {
-        if size < answer.len() {
-            return cl::CL_INVALID_VALUE;
-        }
-        answer.as_ptr().copy_to(value.cast(), answer.len());
-    }
-    size_out.as_mut().into_iter().for_each(|out| *out = answer.len());
-    cl::CL_SUCCESS
+    answer_with(&answer, question)
 }
 
 /// Hidden parameters are an ABI between units, so all of them are instrumented or none.

@@ -4,8 +4,11 @@ use clsan_cl::Handle;
 use opencl_sys as cl;
 
 use super::{Raw, Status, adopted};
-use crate::entry::Next;
+use crate::entry::{self, Next};
 use crate::launch::{QUEUES, Queue, logs};
+use crate::shadow::host::Command;
+use crate::user_events::{self, Fence};
+use crate::{api, pointers};
 
 pub unsafe fn create(next: &Next<Raw>, context: Raw) -> Raw {
     let queue = adopted(context, next.call());
@@ -47,9 +50,12 @@ pub unsafe fn transfer(next: &Next<Status>, queue: Raw, blocks: u32, event: *mut
     crate::shadow::room::with_room(|| command(next, queue, blocks, event), |status| status)
 }
 
-/// An unread log keeps its context alive.
-pub fn before(next: &Next<Status>) -> Status {
+/// An unread log keeps its context alive, and so may an allocation whose free clsan has put off.
+pub unsafe fn release_context(next: &Next<Status>, context: Raw) -> Status {
     logs::collect();
+    if !api::is_held(Handle::new(context)) {
+        pointers::quarantine::empty(Some(Handle::new(context)));
+    }
     next.call()
 }
 
@@ -76,16 +82,31 @@ pub unsafe fn query_event(next: &Next<Status>, event: Raw, name: u32, value: Raw
     status
 }
 
-pub unsafe fn create_gate(next: &Next<Raw>) -> Raw {
+pub unsafe fn create_user_event(next: &Next<Raw>) -> Raw {
     let event = next.call();
-    logs::change_gates(|gates| gates.extend((!event.is_null()).then(|| Handle::new(event))));
+    if !event.is_null() {
+        user_events::note_created(Handle::new(event));
+    }
     event
 }
 
-pub unsafe fn open_gate(next: &Next<Status>, event: Raw) -> Status {
-    let status = next.call();
-    if status == cl::CL_SUCCESS {
-        logs::change_gates(|gates| gates.retain(|&gate| gate != Handle::new(event)));
+pub unsafe fn set_user_event(next: &Next<Status>, event: Raw, status: Status) -> Status {
+    if status <= cl::CL_COMPLETE {
+        entry::as_clsan(|| user_events::note_status(Handle::new(event), status < cl::CL_COMPLETE));
+    }
+    next.call()
+}
+
+/// Also does what the front hooks do for the commands of the core.
+pub unsafe fn extension_command(
+    next: &Next<Status>,
+    Command { order, is_blocking }: Command,
+    event: *mut Raw,
+) -> Status {
+    let status = command(next, order.queue.raw(), is_blocking.into(), event);
+    if status == cl::CL_SUCCESS && user_events::is_any_unset() {
+        let event = event.as_ref().map(|&event| Handle::new(event));
+        user_events::note_command(order, api::fence_in(order.queue, Fence::default()), event);
     }
     status
 }

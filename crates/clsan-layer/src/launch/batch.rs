@@ -6,8 +6,8 @@ use std::sync::Arc;
 use clsan_cl::{Error, Owned, Query, Result};
 use clsan_instrument::{Allocation, Binding};
 use clsan_prove::NdRange;
-use clsan_report::Finding;
-use clsan_report::session::Counter;
+use clsan_report::session::{Counter, RunningTwin};
+use clsan_report::{Finding, Kind};
 use opencl_sys as cl;
 
 use super::alarm::Log;
@@ -31,10 +31,14 @@ pub struct Record {
     pub range: Option<NdRange>,
     pub leases: Vec<Lease>,
     pub occasion: Arc<Occasion>,
+    /// Something about it was known at the enqueue to go unchecked.
+    pub is_partial: bool,
 }
 
 pub struct Batch {
     pub built: Arc<BuiltTwin>,
+    /// Index into the twin's entries.
+    pub entry: usize,
     pub log: Log,
     /// Filtered launches run the twin only for its variables, and what they find is dropped.
     pub is_reported: bool,
@@ -48,14 +52,23 @@ pub struct Batch {
     /// A launch may have been cut short, which only the driver's answer to a read will tell.
     may_have_failed: bool,
     records: Vec<Record>,
+    /// Lets clsan name the kernel if the process dies.
+    _running: Option<RunningTwin<'static>>,
 }
 
 impl Batch {
-    pub fn new(built: &Arc<BuiltTwin>, is_reported: bool, takes_more: bool) -> Result<Self> {
+    pub fn new(
+        built: &Arc<BuiltTwin>,
+        entry: usize,
+        is_reported: bool,
+        takes_more: bool,
+    ) -> Result<Self> {
         let idle = built.idle_logs.lock().pop();
         Ok(Self {
             log: idle.map_or_else(|| Log::new(built), Ok)?,
             built: built.clone(),
+            entry,
+            _running: session::note_running(&built.twin.entries[entry].name),
             is_reported,
             takes_more,
             position: 0,
@@ -113,7 +126,6 @@ impl Batch {
         let (is_quiet, count) = (!self.may_have_failed && log.is_quiet(), records.len());
         match if is_quiet { Ok(None) } else { log.read(&built) } {
             Ok(None) => {
-                session::count(Counter::Instrumented, count as i64);
                 if built.idle_logs.lock().len() < IDLE_LOGS_PER_TWIN {
                     log.test_alarm(&built);
                     built.idle_logs.lock().push(log);
@@ -122,13 +134,19 @@ impl Batch {
             Ok(Some(faults)) => {
                 // Launches whose findings cannot be delivered stay unread, so the run is not called clean.
                 let findings = explain::findings(&built, &records, &faults);
+                let notes = findings.iter().filter(|finding| finding.kind == Kind::Unchecked);
+                for launch in notes.filter_map(|note| note.launch) {
+                    let record = records.iter_mut().find(|record| record.number == launch);
+                    record.into_iter().for_each(|record| record.is_partial = true);
+                }
                 if !findings.into_iter().inspect(capture::note_finding).all(session::report) {
                     return;
                 }
-                session::count(Counter::Instrumented, count as i64);
             }
             Err(error) => return give_up(&built, &records, error),
         }
+        session::count(Counter::Instrumented, count as i64);
+        session::count(Counter::Partial, records.iter().filter(|it| it.is_partial).count() as i64);
         session::count(Counter::Unread, -(count as i64));
     }
 }

@@ -1,11 +1,14 @@
 //! Which launches the user wants checked.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use clsan_report::session::Event;
 use globset::{Glob, GlobMatcher};
+use parking_lot::Mutex;
 
-use crate::session::settings;
+use crate::session::{self, settings};
 
 static GLOBS: LazyLock<[Vec<GlobMatcher>; 2]> = LazyLock::new(|| {
     let compile = |globs: &Vec<String>| {
@@ -27,6 +30,11 @@ pub fn counts_launches() -> bool {
 
 /// Call once for each launch.
 pub fn chooses(kernel: &str) -> bool {
+    static SEEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if settings().has_filters() && !SEEN.lock().contains(kernel) {
+        SEEN.lock().insert(kernel.to_owned());
+        session::send(&Event::KernelSeen(kernel.to_owned()));
+    }
     may_choose_any() && passes(kernel, &MATCHING_LAUNCHES)
 }
 

@@ -12,31 +12,18 @@ use clsan_cl::Handle;
 use parking_lot::Mutex;
 
 use super::queue::Queue;
-use crate::{entry, session, stats};
+use crate::{entry, session, stats, user_events};
 
 /// How long a process that exits without waiting is held up for its launches.
 const WAIT_AT_EXIT: Duration = Duration::from_secs(30);
 
 /// The queues that may have unread logs.
 static LISTED: Mutex<Vec<Arc<Queue>>> = Mutex::new(Vec::new());
-/// User events that have no status yet. A launch may wait for one of them for ever.
-static OPEN_GATES: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
-static HAS_OPEN_GATES: AtomicBool = AtomicBool::new(false);
 /// A forked child has a copy of the launches, but no driver threads.
 static IS_OWNER: AtomicBool = AtomicBool::new(false);
 
 pub fn is_owner() -> bool {
     IS_OWNER.load(SeqCst)
-}
-
-pub fn has_open_gates() -> bool {
-    HAS_OPEN_GATES.load(SeqCst)
-}
-
-pub fn change_gates(change: impl FnOnce(&mut Vec<Handle>)) {
-    let mut gates = OPEN_GATES.lock();
-    change(&mut gates);
-    HAS_OPEN_GATES.store(!gates.is_empty(), SeqCst);
 }
 
 /// Call it after the queue has counted a new batch.
@@ -89,7 +76,7 @@ pub fn wait_at_exit() {
     session::send_repeats();
     stats::send_the_rest();
     queues_with_logs().iter().for_each(|queue| queue.flush());
-    let patience = if has_open_gates() { WAIT_AT_EXIT / 30 } else { WAIT_AT_EXIT };
+    let patience = if user_events::is_any_unset() { WAIT_AT_EXIT / 30 } else { WAIT_AT_EXIT };
     let deadline = *DEADLINE.get_or_init(|| Instant::now() + patience);
     collect();
     while !queues_with_logs().is_empty() && !entry::is_in_callback() && Instant::now() < deadline {

@@ -4,12 +4,15 @@
 mod alarm;
 mod batch;
 pub mod filter;
+mod groups;
 pub mod logs;
 mod placement;
 mod preview;
 mod queue;
 mod range;
 mod repeat;
+mod stand_in;
+pub mod thread_stack;
 mod twin;
 
 use std::cell::RefMut;
@@ -28,6 +31,7 @@ pub use self::preview::Preview;
 pub use self::queue::{QUEUES, Queue};
 pub use self::range::Shape;
 pub use self::repeat::Circumstances;
+pub use self::stand_in::StandIn;
 use self::twin::Substitution;
 use crate::build::{Checked, Side};
 use crate::kernel::{KERNELS, Kernel, KernelState};
@@ -46,15 +50,21 @@ pub struct Launch<'a> {
     pub has_event: bool,
     /// Makes the application's call as it is.
     pub enqueue_original: &'a dyn Fn() -> cl::cl_int,
-    /// Makes it with another kernel. If either side wants an event, returns a reference of our own.
-    pub enqueue_twin: &'a dyn Fn(Handle, bool) -> clsan_cl::Result<Option<Owned>>,
+    pub enqueue_twin: &'a EnqueueTwin<'a>,
 }
+
+/// Makes the application's call with another kernel, and perhaps with a size for its groups. If either
+/// side wants an event, returns a reference of our own.
+type EnqueueTwin<'a> =
+    dyn Fn(Handle, Option<&[usize; 3]>, bool) -> clsan_cl::Result<Option<Owned>> + 'a;
 
 /// Why the twin did not run.
 enum Setback {
     Unchecked(Box<Finding>),
     /// The driver would not enqueue it. It may refuse the original too.
     Refused(Error),
+    /// The original has sub-groups of this size, and the twin would not.
+    OtherSubGroups(usize),
 }
 
 impl From<Box<Finding>> for Setback {
@@ -143,9 +153,9 @@ impl Launch<'_> {
             }
         };
         let shared = placement.is_shared.then(|| placement.build.clone());
-        let side = shared.as_ref().and_then(|build| build.side().get().copied());
+        let side = shared.as_ref().and_then(|build| build.side().get().cloned());
         let outcome = entry::as_clsan(|| {
-            if side == Some(Side::Original) {
+            if matches!(side, Some(Side::Original)) {
                 let reason = "an earlier launch ran unchecked, and the program's variables live on that side";
                 return Err(Setback::Unchecked(unchecked(reason).into()));
             }
@@ -164,10 +174,10 @@ impl Launch<'_> {
         state.proved = (is_proved && tally.is_none() && !filter::counts_launches()).then_some(now);
         drop(state);
 
-        let used = if outcome.is_ok() { Side::Twin } else { Side::Original };
+        let shared = shared.filter(|_| outcome.is_err());
         let status = finish(outcome.unwrap_or_else(|setback| setback.fall_back(side)));
         if status == cl::CL_SUCCESS {
-            shared.inspect(|build| _ = build.side().get_or_init(|| used));
+            shared.inspect(|build| _ = build.side().get_or_init(|| Side::Original));
             tally.filter(|_| is_proved).inspect(|tally| tally.count_launch(None));
         }
         status
@@ -238,11 +248,11 @@ impl Setback {
             (Self::Refused(error), _) if session::settings().hardens => {
                 return Step::Return(error.0);
             }
-            (Self::Unchecked(reason), _) if session::settings().hardens => *reason,
-            (Self::Refused(error), Some(Side::Twin)) => return Step::Return(error.0),
-            (Self::Unchecked(reason), Some(Side::Twin)) => Finding {
+            (setback, _) if session::settings().hardens => setback.into_note(),
+            (Self::Refused(error), Some(Side::Twin(_))) => return Step::Return(error.0),
+            (setback, Some(Side::Twin(_))) => Finding {
                 notes: vec!["this launch used a second copy of the program's variables".into()],
-                ..*reason
+                ..setback.into_note()
             },
             (setback, _) => setback.into_note(),
         };
@@ -252,6 +262,9 @@ impl Setback {
     fn into_note(self) -> Finding {
         match self {
             Self::Unchecked(reason) => *reason,
+            Self::OtherSubGroups(size) => unchecked(format!(
+                "the kernel has sub-groups of {size}, and the driver would give clsan's twin others"
+            )),
             Self::Refused(error) => unchecked(format!(
                 "the driver launches this kernel but not clsan's twin of it ({error})"
             )),

@@ -15,9 +15,9 @@ use parking_lot::Mutex;
 use super::batch::Batch;
 use super::logs;
 use crate::build::BuiltTwin;
-use crate::entry;
 use crate::registry::Registry;
 use crate::shadow::Scratch;
+use crate::{entry, user_events};
 
 pub static QUEUES: Registry<Queue> = Registry::new();
 
@@ -30,7 +30,7 @@ pub struct Queue {
     pub scratch: Arc<Scratch>,
     api: Api,
     handle: Handle,
-    is_in_order: bool,
+    pub is_in_order: bool,
     is_released: AtomicBool,
     /// How many twins have been enqueued, and how many of those a `clFinish` has outlasted.
     enqueued: AtomicU64,
@@ -107,17 +107,23 @@ impl Queue {
     }
 
     /// No other thread sees the batch until [`Self::end_turn`].
-    pub fn take_turn(&self, built: &Arc<BuiltTwin>, is_reported: bool) -> Result<Turn> {
+    pub fn take_turn(
+        &self,
+        built: &Arc<BuiltTwin>,
+        entry: usize,
+        is_reported: bool,
+    ) -> Result<Turn> {
         let is_awaited = self.events_to_come.try_update(SeqCst, SeqCst, |left| left.checked_sub(1));
         let needs_event = is_awaited.is_ok() || !self.is_in_order;
         // A launch that may never start must not keep earlier findings from being read.
-        let takes_more = !logs::has_open_gates();
+        let takes_more = !user_events::is_any_unset();
         // Nor must one without an event.
         let fits = |batch: &Batch| {
             takes_more
                 && batch.takes_more
                 && batch.is_reported == is_reported
                 && Arc::ptr_eq(&batch.built, built)
+                && batch.entry == entry
                 && (needs_event || batch.events.is_empty())
         };
         let mut batches = self.batches.lock();
@@ -125,11 +131,11 @@ impl Queue {
         let backlog = || batches.iter().filter(|batch| Arc::ptr_eq(&batch.built, built)).count();
         let is_behind = open.is_none() && (backlog() + 1).is_multiple_of(BACKLOG);
         drop(batches);
-        if is_behind && !entry::is_in_callback() {
+        if is_behind && !crate::entry::is_in_callback() {
             self.collect();
         }
-        let batch =
-            open.map_or_else(|| Batch::new(built, is_reported, takes_more).map(Box::new), Ok)?;
+        let batch = open
+            .map_or_else(|| Batch::new(built, entry, is_reported, takes_more).map(Box::new), Ok)?;
         Ok(Turn { needs_event: needs_event || !takes_more || batch.has_one_place_left(), batch })
     }
 

@@ -1,6 +1,7 @@
 //! The shape of a launch.
 
 use clsan_prove::{Group, NdRange};
+use clsan_report::session::trial;
 
 /// The arrays of an enqueue, each empty if it was not given.
 #[derive(Clone, Copy)]
@@ -23,6 +24,14 @@ impl Shape<'_> {
     /// The work-items in a group, if the application chose.
     pub fn group_size(self) -> Option<usize> {
         self.local.iter().copied().reduce(usize::saturating_mul)
+    }
+
+    pub fn for_trial(self) -> Option<trial::Launch> {
+        self.group_size().map(|_| trial::Launch {
+            group: padded(self.local, 1).map(|size| size as usize),
+            has_offset: self.offset.iter().any(|&offset| offset != 0),
+            widest_range: self.global.iter().copied().max().unwrap_or(1),
+        })
     }
 
     /// `None` for a shape that is invalid, or that drivers read in different ways.

@@ -9,9 +9,9 @@ use clsan_report::{Finding, Kind, Severity};
 use opencl_sys as cl;
 
 use super::queue::Queue;
-use super::{Launch, Placement, Record, Setback, count_launch};
+use super::{Launch, Placement, Record, Setback, Shape, count_launch, thread_stack};
 use crate::arguments::KernelSettings;
-use crate::build::{Build, BuiltTwin, Checked, Target, TwinKey};
+use crate::build::{Build, BuiltTwin, Checked, Side, Target, TwinKey};
 use crate::harden;
 use crate::kernel::TwinKernel;
 use crate::memory::{ALLOCATIONS, Extent};
@@ -26,6 +26,8 @@ pub struct Twins {
     kernels: Vec<TwinKernel>,
     /// The most registers that a twin may use, once a launch has shown that it needs a limit.
     register_limit: Option<u32>,
+    /// Likewise, the size of sub-groups that a twin must ask for.
+    sub_group_size: Option<usize>,
     latest: Option<Box<Choice>>,
 }
 
@@ -39,7 +41,7 @@ struct Choice {
 
 impl Placement {
     /// The choice is the caller's until it puts it back.
-    fn choose(&mut self, name: &str, tracked: Tracked) -> Checked<Box<Choice>> {
+    fn choose(&mut self, name: &str, tracked: Tracked, shape: Shape) -> Checked<Box<Choice>> {
         let (proof, bindings) = (self.verdict.proof(), &self.bound.bindings);
         let has_same_proof =
             |latest: &Choice| latest.proof.as_ref().map(Arc::as_ptr) == proof.map(Arc::as_ptr);
@@ -53,18 +55,19 @@ impl Placement {
             Some(latest) => latest.key.left_out,
             None => self.plan.left_out(proof.map(|proof| &**proof)),
         };
-        let mut key = TwinKey {
-            kernel: (!self.is_shared).then(|| name.to_owned()),
-            left_out,
-            is_wary: self.is_shared || session::settings().hardens,
-            tracked,
-            may_alias,
-            register_limit: None,
-        };
+        let mut key = TwinKey::shared(tracked);
+        if !self.is_shared {
+            let (kernel, is_wary) = (Some(name.to_owned()), session::settings().hardens);
+            key = TwinKey { kernel, left_out, is_wary, may_alias, ..key };
+        }
         let plain = self.build.twin(&key, &self.plan)?;
         key.is_wary |= plain.entries[entry_named(&plain.entries, name)?].needs_wary_twin(bindings);
-        key.register_limit = self.twins.register_limit;
-        let built = self.build.built_twin(&key, &self.plan)?;
+        (key.register_limit, key.sub_group_size) =
+            (self.twins.register_limit, self.twins.sub_group_size);
+        let built = self.build.built_twin(&key, &self.plan, shape.for_trial())?;
+        if matches!(self.build.side().get(), Some(Side::Twin(home)) if !Arc::ptr_eq(home, &built)) {
+            return Err(unchecked("another twin holds the program's variables").into());
+        }
         Ok(Box::new(Choice { proof: proof.cloned(), bindings: bindings.clone(), key, built }))
     }
 }
@@ -86,9 +89,7 @@ pub struct Substitution<'a> {
 impl Substitution<'_> {
     /// Runs the twin with all the checks that it can have.
     pub(super) fn run(&self, placement: &mut Placement) -> Result<(), Setback> {
-        let wanted = shadow::wanted();
-        let tracked =
-            Tracked { races: wanted.races && placement.build.device().has_wide_atomics, ..wanted };
+        let (wanted, tracked) = (shadow::wanted(), placement.build.device().trackable());
         let setback = match self.run_with(placement, tracked) {
             Ok(()) if tracked == wanted => return Ok(()),
             Ok(()) => {
@@ -122,10 +123,18 @@ impl Substitution<'_> {
     }
 
     fn run_with(&self, placement: &mut Placement, tracked: Tracked) -> Result<(), Setback> {
-        let mut choice = placement.choose(self.name, tracked)?;
+        let mut choice = placement.choose(self.name, tracked, self.launch.shape)?;
         let mut outcome = self.enqueue(placement, &choice, false);
         if self.is_chosen && matches!(outcome, Err(Setback::Refused(_))) {
             self.report_freed_arguments(placement);
+        }
+        if let Err(Setback::OtherSubGroups(size)) = outcome
+            && placement.build.device().can_require_sub_group_size
+            && !placement.is_shared
+        {
+            choice.key.sub_group_size = Some(size);
+            outcome = self.rebuild_and_enqueue(placement, &mut choice);
+            placement.twins.sub_group_size = Some(size).filter(|_| outcome.is_ok());
         }
         if let Err(Setback::Refused(Error(
             cl::CL_OUT_OF_RESOURCES | cl::CL_INVALID_WORK_GROUP_SIZE,
@@ -135,8 +144,7 @@ impl Substitution<'_> {
             && limit != choice.key.register_limit
         {
             choice.key.register_limit = limit;
-            choice.built = placement.build.built_twin(&choice.key, &placement.plan)?;
-            outcome = self.enqueue(placement, &choice, false);
+            outcome = self.rebuild_and_enqueue(placement, &mut choice);
             placement.twins.register_limit = limit.filter(|_| outcome.is_ok());
         }
         if matches!(outcome, Err(Setback::Refused(error)) if room::is_shortage(error))
@@ -145,8 +153,21 @@ impl Substitution<'_> {
             room::give_back();
             outcome = self.enqueue(placement, &choice, true);
         }
+        if placement.is_shared && outcome.is_ok() {
+            placement.build.side().get_or_init(|| Side::Twin(choice.built.clone()));
+        }
         placement.twins.latest = Some(choice).filter(|_| outcome.is_ok());
         outcome
+    }
+
+    fn rebuild_and_enqueue(
+        &self,
+        placement: &mut Placement,
+        choice: &mut Choice,
+    ) -> Result<(), Setback> {
+        let launch = self.launch.shape.for_trial();
+        choice.built = placement.build.built_twin(&choice.key, &placement.plan, launch)?;
+        self.enqueue(placement, choice, false)
     }
 
     /// How many registers each work-item of this launch can have, on a device that tells.
@@ -179,9 +200,13 @@ impl Substitution<'_> {
             self.check_local_memory(handle, build)?;
             substitute.fits = true;
         }
+        let group = self.launch.suggested_group(build, entry);
+        if let Some(size) = self.launch.lost_sub_group_size(build, entry, handle, group) {
+            return Err(Setback::OtherSubGroups(size));
+        }
         let is_hardened = twin.options.is_hardened;
+        thread_stack::check(build, twin, entry, self.launch.shape)?;
         if is_hardened {
-            harden::stack::check(build, entry, self.launch.shape)?;
             harden::check_arguments(entry, bindings)?;
             self.check_local_memory(handle, build)?;
         }
@@ -221,7 +246,7 @@ impl Substitution<'_> {
         if self.launch.has_event {
             self.queue.expect_event();
         }
-        let turn = self.queue.take_turn(built, self.is_chosen)?;
+        let turn = self.queue.take_turn(built, substitute.entry, self.is_chosen)?;
         let (index, log) = (turn.batch.launches() as u32, &turn.batch.log);
         let mut words =
             entry.describe(twin.options, index, self.settings.is_open_world(), bindings);
@@ -239,7 +264,7 @@ impl Substitution<'_> {
                 log.give_to(built, handle, hidden)?;
             }
             substitute.log = Some(log.id);
-            (self.launch.enqueue_twin)(handle, turn.needs_event)
+            (self.launch.enqueue_twin)(handle, group.as_ref(), turn.needs_event)
         };
         let event = enqueue();
         let status = event.as_ref().map(drop).map_err(|&error| error);
@@ -248,7 +273,21 @@ impl Substitution<'_> {
             let leases = std::mem::take(&mut shadows.leases);
             let number = count_launch();
             crate::capture::note_launch(number, true);
-            (Record { number, entry, bindings, allocations, range, leases, occasion }, event)
+            let is_partial = twin.options.tracked != shadow::wanted()
+                || shadows.leaves_something_out()
+                || !built.unchecked_sites[entry].is_empty()
+                || bindings.contains(&Binding::UnknownPointer);
+            let record = Record {
+                number,
+                entry,
+                bindings,
+                allocations,
+                range,
+                leases,
+                occasion,
+                is_partial,
+            };
+            (record, event)
         });
         self.queue.end_turn(turn, launched);
         status?;

@@ -16,11 +16,13 @@ use parking_lot::Mutex;
 use super::room::{self, Claim, Holder, Shadow};
 use crate::build::{Device, Target, reader};
 use crate::launch::Queue;
-use crate::memory;
 use crate::session::{self, unchecked};
+use crate::{entry, memory};
 
 /// Marks with more unwritten parts than this are made on the host.
 const FEW_PARTS: usize = 16;
+/// Of one buffer in a capture. The rest counts as written.
+const MOST_PARTS: usize = 1 << 16;
 const FIRST_READ: u64 = 1 << 14;
 const LARGEST_READ: u64 = 1 << 23;
 
@@ -128,34 +130,60 @@ impl State {
 impl Marks {
     /// They are complete on return, since any queue may be the next to use them.
     fn new(target: Target, size: u64, unwritten: &Ranges) -> Result<Self> {
-        let (api, shadow, queue) = (target.api, Shadow::new(target, size)?, reader(target)?);
-        let (on, buffer) = (queue.handle(), shadow.handle());
-        if unwritten.parts().len() > FEW_PARTS {
+        let (api, queue) = (target.api, reader(target)?);
+        if unwritten.parts().len() > FEW_PARTS || entry::is_in_callback() {
             let mut all = vec![0; size as usize];
-            unwritten
-                .parts()
-                .iter()
-                .for_each(|part| all[part.start as usize..part.end as usize].fill(NEVER_WRITTEN));
-            api.write(on, buffer, &all)?;
-        } else {
-            let mut written = Ranges::from(0..size);
             for part in unwritten.parts() {
-                written.remove(part.clone());
-                api.fill(on, buffer, NEVER_WRITTEN, part.clone())?;
+                all[part.start as usize..part.end as usize].fill(NEVER_WRITTEN);
             }
-            written.parts().iter().try_for_each(|part| api.fill(on, buffer, 0, part.clone()))?;
-            api.finish(on)?;
+            return Ok(Self { shadow: Shadow::holding(target, &all)?, target, queue });
         }
+        let (shadow, mut written) = (Shadow::new(target, size)?, Ranges::from(0..size));
+        let (on, buffer) = (queue.handle(), shadow.handle());
+        for part in unwritten.parts() {
+            written.remove(part.clone());
+            api.fill(on, buffer, NEVER_WRITTEN, part.clone())?;
+        }
+        written.parts().iter().try_for_each(|part| api.fill(on, buffer, 0, part.clone()))?;
+        api.finish(on)?;
         Ok(Self { shadow, target, queue })
     }
 
     /// Has the marks zeroed by the time the application's next command on `queue` ends.
-    fn clear(&self, parts: &[Range<u64>], queue: Option<&Queue>) -> Result<()> {
+    /// Returns false if that would take a wait, and none is allowed.
+    fn clear(&self, parts: &[Range<u64>], queue: Option<&Queue>) -> Result<bool> {
         let (api, ordered) =
             (self.target.api, queue.and_then(|queue| queue.in_order_on(self.target.device)));
         let on = ordered.unwrap_or(self.queue.handle());
         parts.iter().try_for_each(|part| api.fill(on, self.shadow.handle(), 0, part.clone()))?;
-        if ordered.is_none() { api.finish(on) } else { Ok(()) }
+        match ordered {
+            None if parts.is_empty() => Ok(true),
+            None if entry::is_in_callback() => api.flush(on).map(|()| false),
+            None => api.finish(on).map(|()| true),
+            Some(_) => Ok(true),
+        }
+    }
+
+    /// The parts of `bytes` that are unwritten, up to [`MOST_PARTS`] of them.
+    fn unwritten_in(&self, bytes: Range<u64>) -> Result<Vec<Range<u64>>> {
+        let mut parts: Vec<Range<u64>> = Vec::new();
+        for start in bytes.clone().step_by(LARGEST_READ as usize) {
+            let mut chunk = vec![0u8; LARGEST_READ.min(bytes.end - start) as usize];
+            self.target.api.read_at(
+                self.queue.handle(),
+                self.shadow.handle(),
+                start,
+                &mut chunk,
+            )?;
+            for (at, _) in (start..).zip(chunk).filter(|&(_, mark)| mark != 0) {
+                match (parts.len(), parts.last_mut()) {
+                    (_, Some(last)) if last.end == at => last.end += 1,
+                    (MOST_PARTS, _) => return Ok(parts),
+                    _ => parts.push(at..at + 1),
+                }
+            }
+        }
+        Ok(parts)
     }
 
     /// How many bytes from the start of `bytes` are written.
@@ -226,11 +254,18 @@ impl Piece {
         first.map_or(self.bytes.end, |part| part.start) - self.bytes.start
     }
 
-    /// The parts that the host knows to be unwritten, counted from its start.
+    pub fn has_marks(&self) -> bool {
+        self.contents.state.lock().marks.is_some()
+    }
+
+    /// The unwritten parts, counted from its start. No launch may be writing to it.
     pub fn never_written(&self) -> Vec<Range<u64>> {
         let (state, start) = (self.contents.state.lock(), self.bytes.start);
-        let is_exact = state.marks.is_none() && super::wanted().unset;
-        let parts = self.unwritten_parts(&state).into_iter().filter(|_| is_exact);
+        let exactly = |part: Range<u64>| match &state.marks {
+            Some(marks) => marks.unwritten_in(part).unwrap_or_default(),
+            None => vec![part],
+        };
+        let parts = self.unwritten_parts(&state).into_iter().flat_map(exactly).take(MOST_PARTS);
         parts.map(|part| part.start - start..part.end - start).collect()
     }
 
@@ -268,10 +303,10 @@ impl Piece {
             state.marks = None;
         }
         // A launch that was enqueued earlier may yet run later.
-        if Arc::strong_count(&marks) > 1
-            && let Err(error) = marks.clear(&news, queue)
-        {
-            state.lose(&format!("its shadow cannot be updated ({error})"));
+        match (Arc::strong_count(&marks) > 1).then(|| marks.clear(&news, queue)) {
+            None | Some(Ok(true)) => {}
+            Some(Ok(false)) => state.lose("it was written in a callback, where clsan may not wait"),
+            Some(Err(error)) => state.lose(&format!("its shadow cannot be updated ({error})")),
         }
     }
 

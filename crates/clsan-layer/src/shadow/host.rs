@@ -13,9 +13,10 @@ use parking_lot::Mutex;
 pub use super::contents::go_blind;
 use super::{Piece, wanted};
 use crate::entry;
-use crate::launch::QUEUES;
-use crate::memory::MEMORY;
+use crate::launch::{QUEUES, Queue};
+use crate::memory::{MEMORY, has_vendor_flags};
 use crate::session::settings;
+use crate::user_events::{self, Cue, Effect, Order};
 
 /// A copy of more rows than this counts as a write, since each row is a command of ours.
 const COPIED_ROWS: u64 = 4096;
@@ -29,6 +30,9 @@ pub enum Spot {
     Buffer(Handle),
     Pointer(u64),
 }
+
+/// What a command reads or writes. It has no rows if the driver will refuse it.
+pub type Side = (Spot, Option<Rows>);
 
 /// Rows of bytes, counted from a spot.
 #[derive(Clone, Copy)]
@@ -55,6 +59,10 @@ impl Rows {
         let is_valid =
             row >= region[0] && slice >= row.checked_mul(region[1])? && !region.contains(&0);
         is_valid.then_some(Self { start, region, pitches: [row, slice] })
+    }
+
+    pub fn moved_by(self, offset: usize) -> Option<Self> {
+        Some(Self { start: self.start.checked_add(offset as u64)?, ..self })
     }
 
     fn end(self) -> Option<u64> {
@@ -91,7 +99,7 @@ pub fn of_new_object(api: Api, object: Handle, parent: Option<Option<&Piece>>) -
     // Properties may import memory that another API has filled.
     let has_properties =
         api.list::<u64>(query, cl::CL_MEM_PROPERTIES).is_ok_and(|list| list.len() > 1);
-    if uses_host || has_properties || !is_buffer {
+    if uses_host || has_properties || has_vendor_flags(flags) || !is_buffer {
         piece.abandon();
     }
     number(cl::CL_MEM_HOST_PTR)
@@ -101,11 +109,11 @@ pub fn of_new_object(api: Api, object: Handle, parent: Option<Option<&Piece>>) -
     Some(piece)
 }
 
-pub fn allocate(base: u64, size: u64, flags: u64) {
+/// `is_open_to_host` says that the host may write to it with no call at all.
+pub fn allocate(base: u64, size: u64, is_open_to_host: bool) {
     if wanted() != Tracked::default() {
         let piece = Piece::of_new(size, false);
-        // The host writes to such memory with no call at all.
-        if flags & cl::CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 {
+        if is_open_to_host {
             piece.abandon();
         }
         let replaced = SVM.lock().insert(base, piece);
@@ -139,38 +147,77 @@ fn piece_at(spot: Spot, rows: Rows) -> Option<Piece> {
     whole.part(offset, rows.end()?)
 }
 
-pub fn write(queue: Handle, spot: Spot, rows: Option<Rows>) {
+/// One of the application's commands.
+#[derive(Clone, Copy)]
+pub struct Command<'a> {
+    pub order: Order<'a>,
+    pub is_blocking: bool,
+}
+
+impl Command<'_> {
+    /// One that blocks has ended by the time the application goes on.
+    fn is_held_up(self) -> bool {
+        !self.is_blocking && user_events::holds_up(self.order)
+    }
+
+    fn postpone(self, effect: impl FnOnce(Cue) + Send + 'static) {
+        let effect = Effect { run: Box::new(effect), may_come_early: true };
+        entry::as_clsan(|| user_events::when_ready(self.order, effect));
+    }
+}
+
+pub fn write(command: Command, (spot, rows): Side) {
     if let Some((piece, rows)) = rows.and_then(|rows| Some((piece_at(spot, rows)?, rows))) {
-        entry::as_clsan(|| piece.write(rows.each(), QUEUES.get(queue).as_deref()));
+        write_rows(command, piece, rows);
     }
 }
 
-pub fn write_whole(queue: Handle, buffer: Handle) {
-    let piece = MEMORY.get(buffer).and_then(|memory| memory.piece.clone());
-    write(queue, Spot::Buffer(buffer), piece.map(|piece| Rows::one(0, piece.size() as usize)));
+fn write_rows(command: Command, piece: Piece, rows: Rows) {
+    // Marks on the device are best updated through the command's own queue.
+    if command.is_held_up() && !piece.has_marks() {
+        return command.postpone(move |_| piece.write(rows.each(), None));
+    }
+    entry::as_clsan(|| piece.write(rows.each(), QUEUES.get(command.order.queue).as_deref()));
 }
 
-pub fn copy(
-    queue: Handle,
-    (from, from_rows): (Spot, Option<Rows>),
-    (to, to_rows): (Spot, Option<Rows>),
-    waits: &[Handle],
-) {
+/// Writes these buffers, and all SVM.
+pub fn write_wholes(command: Command, buffers: &[Handle]) {
+    let buffers = buffers.iter().filter_map(|&buffer| MEMORY.get(buffer)?.piece.clone());
+    for piece in buffers.chain(allocations()) {
+        let rows = Rows::one(0, piece.size() as usize);
+        write_rows(command, piece, rows);
+    }
+}
+
+pub fn copy(command: Command, (from, from_rows): Side, (to, to_rows): Side) {
     let (Some(from_rows), Some(to_rows)) = (from_rows, to_rows) else { return };
-    let source = piece_at(from, from_rows).filter(|source| !source.is_written());
-    let (Some(source), Some(destination)) = (source, piece_at(to, to_rows)) else {
-        return write(queue, to, Some(to_rows));
+    let Some(destination) = piece_at(to, to_rows) else { return };
+    let is_short = to_rows.region[1] * to_rows.region[2] <= COPIED_ROWS;
+    let Some(source) = piece_at(from, from_rows).filter(|it| is_short && !it.is_written()) else {
+        return write_rows(command, destination, to_rows);
     };
-    if to_rows.region[1] * to_rows.region[2] > COPIED_ROWS {
-        return write(queue, to, Some(to_rows));
+    let sides = [(source, from_rows), (destination, to_rows)];
+    if !command.is_held_up() {
+        let Order { queue, waits } = command.order;
+        return entry::as_clsan(|| copy_rows(&sides, QUEUES.get(queue).as_deref(), waits));
     }
-    let queue = QUEUES.get(queue);
+    command.postpone(move |cue| match cue {
+        Cue::Ready if sides.iter().all(|(piece, _)| !piece.has_marks()) => {
+            copy_rows(&sides, None, &[]);
+        }
+        // The source may yet be written, or only the device knows what is.
+        _ => sides[1].0.write(to_rows.each(), None),
+    });
+}
+
+fn copy_rows(sides: &[(Piece, Rows); 2], queue: Option<&Queue>, waits: &[Handle]) {
+    let [(source, from_rows), (destination, to_rows)] = sides;
     for (from, to) in from_rows.each().zip(to_rows.each()) {
         let size = to.end - to.start;
         if let (Some(from), Some(to)) =
             (source.part(from.start, size), destination.part(to.start, size))
         {
-            entry::as_clsan(|| to.copy_from(&from, queue.as_deref(), waits));
+            to.copy_from(&from, queue, waits);
         }
     }
 }

@@ -142,6 +142,9 @@ impl Preparation<'_> {
             reports_uniform_writes: settings().reports_uniform_writes,
         };
         let layout = Layout::new(&self.built.twin, self.entry, &request);
+        if ordered.is_none() && entry::is_in_callback() {
+            return Buffers::made_on_host(&layout, target).map(|buffers| (layout, buffers));
+        }
         buffers.refresh(&layout, target, ordered.unwrap_or(self.built.reader.handle()))?;
         if ordered.is_none() {
             target.api.finish(self.built.reader.handle())?;
@@ -182,6 +185,10 @@ pub fn groups_of(range: NdRange) -> (u64, u64) {
 }
 
 impl Prepared {
+    pub fn leaves_something_out(&self) -> bool {
+        !self.notes.is_empty()
+    }
+
     /// Call it once the driver has taken the launch.
     pub fn commit(&mut self, queue: &Queue, kernel: Option<&str>) {
         self.unseen.iter().for_each(|piece| piece.write_all(Some(queue)));

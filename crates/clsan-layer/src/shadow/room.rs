@@ -50,6 +50,12 @@ impl Shadow {
         Ok(Self { buffer, claim: Claim::new(&SHADOWS, bytes) })
     }
 
+    /// Needs no queue, and so no wait.
+    pub fn holding(Target { api, context, .. }: Target, bytes: &[u8]) -> Result<Self> {
+        let buffer = api.create_buffer(context, bytes)?;
+        Ok(Self { buffer, claim: Claim::new(&SHADOWS, bytes.len() as u64) })
+    }
+
     pub fn handle(&self) -> Handle {
         self.buffer.handle()
     }
@@ -83,9 +89,9 @@ pub fn is_shortage(Error(status): Error) -> bool {
         .contains(&status)
 }
 
-/// Frees all the shadows that can be. Returns whether there were any.
+/// Frees all of clsan's memory that can be. Returns whether there was any.
 pub fn give_back() -> bool {
-    let had_any = SHADOWS.load(Relaxed) > 0;
+    let had_any = crate::pointers::quarantine::empty(None) | (SHADOWS.load(Relaxed) > 0);
     let holders: Vec<_> = HOLDERS.lock().iter().filter_map(Weak::upgrade).collect();
     entry::as_clsan(|| holders.iter().for_each(|holder| holder.let_go()));
     had_any

@@ -58,6 +58,19 @@ fn grow(shadow: &mut Option<Shadow>, target: Target, bytes: u64) -> Result<bool>
 }
 
 impl Buffers {
+    /// Fit for one launch without any command, for where nothing may wait for one.
+    pub fn made_on_host(layout: &Layout, target: Target) -> Result<Self> {
+        let filled = |byte: u8, bytes: u64| {
+            (bytes > 0).then(|| Shadow::holding(target, &vec![byte; bytes as usize])).transpose()
+        };
+        Ok(Self {
+            cells: filled(0, layout.cell_bytes)?,
+            local_marks: filled(NEVER_WRITTEN, layout.local_mark_bytes)?,
+            tag: 1,
+            ready: layout.cell_bytes,
+        })
+    }
+
     pub fn bytes(&self) -> u64 {
         [&self.cells, &self.local_marks].into_iter().flatten().map(Shadow::bytes).sum()
     }

@@ -4,6 +4,7 @@ use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use clsan_report::paths;
 use clsan_report::trace::RawFrame;
 
 #[derive(Clone)]
@@ -26,7 +27,10 @@ pub fn frames(calls: &[usize], landmark: Option<usize>) -> (Vec<RawFrame>, Optio
             first_marked.get_or_insert(frames.len());
         }
         if Some(base) != ours && !is_loader {
-            frames.push(RawFrame::Native { module: path, address: (address - base) as u64 });
+            frames.push(RawFrame::Native {
+                module: paths::name_of(path),
+                address: (address - base) as u64,
+            });
         }
     }
     (frames, first_marked)
@@ -60,11 +64,11 @@ fn holding(addresses: impl Iterator<Item = usize>) -> Search {
     search
 }
 
-/// The executable has no name here. Paths travel as JSON, so they must be UTF-8.
+/// The executable has no name here.
 fn path_of(name: &CStr) -> PathBuf {
     let path = match name.to_bytes() {
         b"" => std::env::current_exe(),
         name => std::path::absolute(Path::new(OsStr::from_bytes(name))),
     };
-    path.unwrap_or_default().to_string_lossy().into_owned().into()
+    path.unwrap_or_default()
 }

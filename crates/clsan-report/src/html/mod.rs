@@ -23,7 +23,7 @@ pub fn render(report: &Report) -> String {
         verdict: wording::verdict(report),
         mood: match report.findings.iter().map(|finding| finding.severity).min() {
             Some(Severity::Error) => "error",
-            None if report.reached_opencl() => "clean",
+            None if report.reached_opencl() && !report.is_inconclusive() => "clean",
             _ => "warning",
         },
         coverage: wording::coverage(report),

@@ -65,20 +65,22 @@ impl From<types::Report> for Report {
                 program,
                 reached_opencl: true,
                 stopped: false,
+                gaps: Default::default(),
                 report: None,
                 verdict: None,
             });
         }
         let launches = report.launches.map(
-            |types::Launches { total, proved, instrumented, skipped, .. }| Launches {
+            |types::Launches { total, proved, instrumented, skipped, partial, .. }| Launches {
                 total,
                 proved,
                 instrumented,
                 skipped,
+                partial,
             },
         );
         Self {
-            directory: report.directory.map(Into::into),
+            directory: report.directory.as_deref().map(crate::paths::path_of),
             runs: each(report.runs),
             launches: launches.unwrap_or_default(),
             findings: each(report.findings),
@@ -97,6 +99,7 @@ impl From<types::Run> for Run {
             ending: run.program.signal.map_or(exited, Ending::Signalled),
             reached_opencl: run.reached_opencl,
             was_stopped: run.stopped,
+            gaps: run.gaps,
             verdict: run.verdict.map(|types::Verdict { blame, summary, evidence }| {
                 crate::Verdict { blame, summary, evidence }
             }),

@@ -66,6 +66,8 @@ pub struct Run {
     pub reached_opencl: bool,
     /// `--fail-fast` ended the program.
     pub stopped: bool,
+    #[serde(default, skip_serializing_if = "crate::Gaps::is_empty")]
+    pub gaps: crate::Gaps,
     /// After a merge, the saved report that it is from.
     pub report: Option<String>,
     /// Under `clsan replay`, where each run is a capture.
@@ -94,6 +96,9 @@ pub struct Launches {
     /// Those of the unchecked that a filter left out.
     #[serde(default)]
     pub skipped: u64,
+    /// Those of the instrumented in which something went unchecked. Absent if there are none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub partial: u64,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -289,4 +294,8 @@ pub struct Doubt {
     pub launches: u64,
     /// The site's number in its kernel.
     pub site: Option<u64>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

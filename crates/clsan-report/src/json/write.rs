@@ -25,11 +25,12 @@ impl From<&crate::Report> for Report {
                 instrumented: launches.instrumented,
                 unchecked: launches.unchecked(),
                 skipped: launches.skipped,
+                partial: launches.partial,
             }),
             findings: each(&report.findings),
             suppressed: each(&report.suppressed),
             runs: each(&report.runs),
-            directory: report.directory.as_ref().map(|path| path.to_string_lossy().into_owned()),
+            directory: report.directory.as_ref().map(crate::paths::name_of),
             stats: report.stats.as_deref().map(each),
         }
     }
@@ -61,6 +62,7 @@ impl From<&crate::Run> for Run {
             program: run.ending.into(),
             reached_opencl: run.reached_opencl,
             stopped: run.was_stopped,
+            gaps: run.gaps,
             report: run.report.clone(),
             verdict: run.verdict.clone().map(|crate::Verdict { blame, summary, evidence }| {
                 super::types::Verdict { blame, summary, evidence }

@@ -18,7 +18,8 @@ impl Device {
     /// No other driver will do: kernels rely on buffers being plain host memory.
     pub fn open_pocl() -> Self {
         let drivers = drivers::registrations();
-        let mut platforms = drivers.iter().flat_map(|driver| driver.open().unwrap_or_default());
+        let mut platforms =
+            drivers.iter().flat_map(|driver| drivers::open(&driver.library).unwrap_or_default());
         let is_pocl = |platform: &drivers::Platform| {
             let name = platform.api().text(Query::Platform(platform.handle), CL_PLATFORM_NAME);
             name.is_ok_and(|name| name == "Portable Computing Language")

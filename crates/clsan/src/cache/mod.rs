@@ -1,6 +1,7 @@
 //! The user's cache folder.
 
 mod command;
+mod generation;
 mod trim;
 
 use std::env;
@@ -13,6 +14,7 @@ use bytesize::ByteSize;
 use etcetera::BaseStrategy;
 
 pub use self::command::{Arguments, run};
+pub use self::generation::current as generation;
 pub use self::trim::{if_grown as trim, keep};
 
 const LIMIT_VARIABLE: &str = "CLSAN_CACHE_LIMIT";

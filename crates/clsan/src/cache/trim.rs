@@ -7,10 +7,14 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
+use super::generation;
+
 /// It is as old as the last look at the cache's size.
 const STAMP: &str = "trimmed";
 /// What is in these is made again without anyone noticing, so it goes first.
 const REMADE: [&str; 2] = ["layers", "twins"];
+/// Without these, the binaries that applications have kept cannot be checked.
+const BEHIND_BINARIES: [&str; 2] = ["binaries", "sources"];
 
 pub struct Entry {
     /// Of the folder at the cache's top.
@@ -64,6 +68,9 @@ pub fn down_to(cache: &Path, limit: u64) -> u64 {
     for entry in &entries {
         if (total > limit || limit == 0) && entry.remove() {
             total -= entry.bytes;
+            if BEHIND_BINARIES.contains(&&*entry.part) {
+                generation::end(cache);
+            }
         }
     }
     total

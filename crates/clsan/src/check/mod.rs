@@ -8,16 +8,15 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::{env, io, thread};
+use std::{env, thread};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clsan_report::wording::{counted, verdict};
 use clsan_report::{Finding, Kind, Report, Severity, merge, paths};
 
 use self::inputs::Source;
 use self::target::Target;
 use self::unit::Checked;
-use crate::output_file::write_to_stream;
 use crate::reporting::{self, Files, Printer};
 use crate::suppress::Suppressions;
 use crate::{TROUBLE, build_options, console};
@@ -26,7 +25,8 @@ use crate::{TROUBLE, build_options, console};
 #[command(
     override_usage = "clsan check [BUILD OPTIONS] [OPTIONS] <PATH>...",
     after_help = build_options::HELP,
-    mut_arg("allow_no_opencl", |option| option.hide(true))
+    mut_arg("allow_no_opencl", |option| option.hide(true)),
+    mut_arg("allow_unchecked", |option| option.hide(true))
 )]
 pub struct Arguments {
     /// OpenCL C files, or folders to search for *.cl
@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments, build_options: Vec<OsString>) -> Result<u8> {
     units.retain(|(source, unit)| !source.is_part_of_another(&headers, &unit.headers));
 
     let layouts: Vec<_> = units.iter().filter_map(|(_, unit)| unit.layout.as_deref()).collect();
-    write_to_stream(io::stdout(), layouts.join("\n")).context("cannot write to standard output")?;
+    options.print(layouts.join("\n").as_bytes())?;
     let checked = counted(units.len() as u64, "file", "files");
     let report =
         report(units.into_iter().flat_map(|(_, unit)| unit.findings), arguments, &suppressions);
@@ -130,9 +130,9 @@ fn report(
 fn with_plain_paths(mut finding: Finding) -> Finding {
     for location in finding.locations_mut() {
         let plain = paths::resolved(&location.file, "".as_ref());
-        let real = Path::new(&location.file).canonicalize();
+        let real = paths::path_of(&location.file).canonicalize();
         if real.is_ok_and(|real| plain.canonicalize().is_ok_and(|same| same == real)) {
-            location.file = plain.to_string_lossy().into_owned();
+            location.file = paths::name_of(plain);
         }
     }
     finding

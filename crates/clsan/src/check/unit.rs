@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use clsan_lang::{Environment, Input, Tokens, read_source, with_large_stack};
 use clsan_lint::layout::{self, Layout};
-use clsan_report::Finding;
+use clsan_report::{Finding, paths};
 
 use super::Target;
 
@@ -21,7 +21,7 @@ pub struct Checked {
 }
 
 pub fn check(path: &Path, target: &Target, wants_layout: bool) -> Result<Checked> {
-    let name = path.to_string_lossy();
+    let name = paths::name_of(path);
     let source: Arc<[u8]> =
         read_source(path).with_context(|| format!("cannot read {name}"))?.into();
     let job = || loop {
@@ -60,9 +60,10 @@ struct World<'a> {
 
 impl Environment for World<'_> {
     fn read(&mut self, path: &str) -> Option<Arc<[u8]>> {
-        fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        self.headers.extend(fs::canonicalize(path).ok());
-        let bytes = read_source(path).map(Arc::from).with_context(|| format!("cannot read {path}"));
+        let file = &paths::path_of(path);
+        fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
+        self.headers.extend(fs::canonicalize(file).ok());
+        let bytes = read_source(file).map(Arc::from).with_context(|| format!("cannot read {path}"));
         bytes.map_err(|error| self.unreadable = Some(error)).ok()
     }
 

@@ -24,6 +24,12 @@ pub struct Device {
     pub place: Place,
 }
 
+impl Device {
+    pub fn is_cpu(&self) -> bool {
+        self.description.contains("(CPU, ")
+    }
+}
+
 /// A driver that gave no device.
 pub struct Unusable {
     pub library: String,

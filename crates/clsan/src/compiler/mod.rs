@@ -4,6 +4,7 @@
 mod child;
 mod devices;
 mod protocol;
+pub mod trial_worker;
 pub mod worker;
 
 use std::collections::BTreeSet;

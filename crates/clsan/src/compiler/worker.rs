@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use std::thread;
 
 use anyhow::{Context, Result};
-use clsan_cl::drivers::{Platform, Registration};
+use clsan_cl::drivers::{self, Platform};
 use clsan_cl::{Api, Handle, Query};
 use opencl_sys as cl;
 
@@ -29,13 +29,7 @@ pub fn run() -> Result<u8> {
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
     let request = serde_json::from_str(&line).context("this command is for clsan's own use")?;
-    let mut parent = Parent(io::stdout().as_fd().try_clone_to_owned()?.into());
-    // SAFETY: plain system calls. What a driver prints must not mix with the messages, and a
-    // reduction may crash thousands of workers.
-    unsafe {
-        libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-    }
+    let mut parent = Parent(take_standard_output()?);
     thread::spawn(end_with_parent);
 
     let answer = match request {
@@ -58,15 +52,31 @@ pub fn run() -> Result<u8> {
     }
 }
 
+/// Keeps it for the messages, and readies the process for a driver.
+pub(super) fn take_standard_output() -> io::Result<File> {
+    let output = io::stdout().as_fd().try_clone_to_owned()?;
+    // SAFETY: plain system calls. What a driver prints must not mix with the messages, and a
+    // reduction may crash thousands of workers.
+    unsafe {
+        libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO);
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+    }
+    Ok(output.into())
+}
+
 /// The worker has a process group of its own, which a terminal's Ctrl-C does not reach.
 fn end_with_parent() {
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    end_group();
+}
+
+pub(super) fn end_group() {
     // SAFETY: a plain system call, which finds no group unless this process leads one.
     unsafe { libc::killpg(libc::getpid(), libc::SIGKILL) };
 }
 
 fn open(library: &OsString) -> Result<Vec<Platform>> {
-    Ok(Registration { icd_file: None, library: library.clone() }.open()?)
+    Ok(drivers::open(library)?)
 }
 
 fn list(library: OsString) -> Result<Vec<Device>> {

@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use clsan_capture::Capture;
 use regex_lite::Regex;
 
-use super::condition::Verdict;
+use super::condition::{Devices, Verdict};
+use super::reference::Reference;
 use super::{Arguments, findings};
 use crate::compiler::{self, Death, Device, Outcome, Stage};
 use crate::replay::launcher::{ALL_CHECKS, Failure, Job};
@@ -34,6 +35,8 @@ pub struct Breakage<'a> {
     death: Option<(Moment, Fate)>,
     /// How far a candidate is taken.
     last: Moment,
+    /// Where a launch that dies must still end.
+    reference: Option<Reference<'a>>,
 }
 
 struct Observation {
@@ -58,7 +61,7 @@ fn fate(death: Death) -> Fate {
 impl<'a> Breakage<'a> {
     pub fn establish(
         arguments: &'a Arguments,
-        device: &'a Device,
+        devices: &Devices<'a>,
         input: &Capture,
         limit: Duration,
     ) -> Result<Result<(Self, String), String>> {
@@ -71,7 +74,8 @@ impl<'a> Breakage<'a> {
         );
         let mut reason = String::new();
         for last in moments {
-            let mut breakage = Self { device, pattern: arguments.log.as_ref(), death: None, last };
+            let (device, pattern) = (devices.suspect, arguments.log.as_ref());
+            let mut breakage = Self { device, pattern, death: None, last, reference: None };
             let seen = match breakage.observe(input, limit)? {
                 Ok(seen) => seen,
                 Err(reason) => return Ok(Err(reason)),
@@ -82,7 +86,7 @@ impl<'a> Breakage<'a> {
             };
             reason = match breakage.judge(&seen) {
                 Ok(fact) if !wants_death || seen.death.is_some_and(is_wanted) => {
-                    return Ok(Ok((breakage, fact)));
+                    return breakage.with_reference(&devices.others, input, fact, limit);
                 }
                 Ok(_) => format!("{}{}", seen.outcome, excerpt(&seen.log)),
                 Err(reason) => reason,
@@ -92,6 +96,33 @@ impl<'a> Breakage<'a> {
             }
         }
         Ok(Err(reason))
+    }
+
+    fn with_reference(
+        mut self,
+        others: &[&'a Device],
+        input: &Capture,
+        fact: String,
+        limit: Duration,
+    ) -> Result<Result<(Self, String), String>> {
+        let Some((Moment::Launching, fate)) = self.death else { return Ok(Ok((self, fact))) };
+        self.reference = match Reference::find(self.device, others, input, limit)? {
+            Ok(reference) => reference,
+            Err(fault) => return Ok(Err(fault)),
+        };
+        let fact = match (self.reference, fate) {
+            (Some(reference), _) => format!("{fact}, and ends {}", reference.describe(self.device)),
+            (None, Fate::Hung) => {
+                return Ok(Err(format!(
+                    "{fact}, but it ends neither without optimization nor as clsan's twin, so the \
+                     kernel itself may be endless. Name a device on which it ends with a second --device"
+                )));
+            }
+            (None, Fate::Crashed(_)) => {
+                format!("{fact}, as it does without optimization and as clsan's twin")
+            }
+        };
+        Ok(Ok((self, fact)))
     }
 
     pub fn needs_launch(&self) -> bool {
@@ -132,11 +163,16 @@ impl<'a> Breakage<'a> {
                 .err()
                 .filter(|it| !matches!(it, Failure::Refused(_))),
             Moment::Launching => {
-                // A kernel can bring a driver down by its own fault. Under the checks it cannot, so
-                // if their run dies too, that is no reason to reject it.
-                let checked = run(candidate, ALL_CHECKS)?;
-                if let Some(fault) = checked.report.as_ref().and_then(findings::first_fault) {
-                    return Ok(Err(fault));
+                // A kernel can bring a driver down by its own fault, which the checks find first.
+                let verdict = match self.reference {
+                    Some(reference) => reference.test(candidate, time_limit)?,
+                    None => {
+                        let report = run(candidate, ALL_CHECKS)?.report;
+                        report.as_ref().and_then(findings::first_fault).map_or(Ok(()), Err)
+                    }
+                };
+                if let Err(reason) = verdict {
+                    return Ok(Err(reason));
                 }
                 run(candidate, &[])?.outputs.err()
             }

@@ -30,6 +30,8 @@ pub type Verdict = Result<String, String>;
 pub struct Devices<'a> {
     pub suspect: &'a Device,
     pub reference: &'a Device,
+    /// Where a launch that dies on the suspect may be tried.
+    pub others: Vec<&'a Device>,
 }
 
 #[derive(Default)]
@@ -74,6 +76,7 @@ impl<'a> Devices<'a> {
             chosen.extend(inventory.choose(Some(wanted))?);
         }
         let needs_two = arguments.disagree && !arguments.opt_disable;
+        let takes_two = arguments.disagree || arguments.crash || arguments.hang;
         if chosen.is_empty() {
             chosen.push(replay::home_device(inventory, input));
         }
@@ -82,9 +85,13 @@ impl<'a> Devices<'a> {
             chosen.extend(all.iter().find(|it| it.number != first));
         }
         match chosen[..] {
-            [only] if !needs_two => Ok(Self { suspect: only, reference: only }),
-            [suspect, reference] if arguments.disagree && suspect.number != reference.number => {
-                Ok(Self { suspect, reference })
+            [only] if !needs_two => {
+                // A hang on a GPU that nobody named could freeze the screen.
+                let others = all.into_iter().filter(|it| it.number != only.number && it.is_cpu());
+                Ok(Self { suspect: only, reference: only, others: others.collect() })
+            }
+            [suspect, reference] if takes_two && suspect.number != reference.number => {
+                Ok(Self { suspect, reference, others: vec![reference] })
             }
             _ if arguments.disagree => bail!(
                 "--disagree needs two devices, or one and --opt-disable; choose with --device from {}",
@@ -111,10 +118,10 @@ impl<'a> Condition<'a> {
         let script = arguments.script.as_deref().map(script::locate).transpose()?;
         let (mut condition, mut facts) = (Self { script, ..Self::default() }, Vec::new());
         let mut learnt = Self::default();
-        if let Some(&Devices { suspect, reference }) = devices {
+        if let Some(devices @ &Devices { suspect, reference, .. }) = devices {
             if arguments.crash || arguments.hang || arguments.log.is_some() {
                 let (breakage, fact) =
-                    Breakage::establish(arguments, suspect, input, limit)?.map_err(unmet)?;
+                    Breakage::establish(arguments, devices, input, limit)?.map_err(unmet)?;
                 if !breakage.needs_launch()
                     && arguments.needs_launch().is_none()
                     && condition.script.is_none()

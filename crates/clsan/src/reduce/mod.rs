@@ -8,6 +8,7 @@ mod files;
 mod findings;
 mod input;
 mod progress;
+mod reference;
 mod results;
 mod script;
 mod stop;

@@ -7,10 +7,9 @@ use clsan_capture::{Bytes, Capture, Difference, Tolerance};
 
 use super::breakage::excerpt;
 use super::findings::cleanliness;
+use super::reference::OPT_DISABLE;
 use crate::compiler::Device;
 use crate::replay::launcher::Job;
-
-const OPT_DISABLE: &str = "-cl-opt-disable";
 
 pub struct Disagreement<'a> {
     pub suspect: &'a Device,
@@ -30,8 +29,7 @@ impl Disagreement<'_> {
         };
         let check = || cleanliness(&reference, self.reference, limit);
         // The checks cost most, and most candidates agree. But only a CPU's faults stay inside the child.
-        let is_harmless =
-            [self.suspect, self.reference].iter().all(|it| it.description.contains("(CPU, "));
+        let is_harmless = self.suspect.is_cpu() && self.reference.is_cpu();
         if !is_harmless && let Err(fault) = check()? {
             return Ok(Err(fault));
         }

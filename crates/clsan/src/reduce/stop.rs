@@ -9,7 +9,7 @@ use libc::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::run::process::is_ignored;
-use crate::run::stop::end_descendants;
+use crate::run::{self, family};
 
 #[derive(Clone, Copy)]
 pub enum Stop {
@@ -42,7 +42,7 @@ fn stop(cause: Stop) -> ! {
     STOP.get_or_init(|| cause);
     // A test that is under way may start one more child.
     loop {
-        end_descendants();
+        run::stop::end(family::descendants);
         thread::sleep(Duration::from_millis(50));
     }
 }

@@ -58,7 +58,8 @@ pub struct Arguments {
     #[command(flatten)]
     pub limit: Limit,
 
-    /// The checks to run. All of them run anyway where results differ
+    /// The checks to run. All of them run anyway where results differ [default: those of `clsan
+    /// run`, and any others that were on when the launch was captured]
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = CHECKS)]
     pub checks: Vec<Check>,
 

@@ -75,8 +75,8 @@ impl<'a> Case<'a> {
         let mut case = Self { input, arguments, checked, attempts, reference, experiments, survey };
         let is_wanted = |&check: &Check| match check {
             _ if arguments.no_checks => false,
-            Check::Race if input.wishes.checks_races => true,
-            Check::Uninit if input.wishes.checks_unset => true,
+            Check::Race if input.wishes.checks.race => true,
+            Check::Uninit if input.wishes.checks.uninit => true,
             _ => check.is_among(&arguments.checks),
         };
         let checks: Vec<_> = ALL_CHECKS.iter().copied().filter(is_wanted).collect();
@@ -131,7 +131,7 @@ impl<'a> Case<'a> {
             (no_prove, "--no-prove"),
             (self.arguments.strict, "--strict"),
             (
-                self.arguments.uniform_writes || self.input.wishes.reports_uniform_writes,
+                self.arguments.uniform_writes || self.input.wishes.checks.uniform_writes,
                 "--uniform-writes",
             ),
         ];
@@ -238,6 +238,7 @@ impl<'a> Case<'a> {
             ending: Ending::Exited(0),
             reached_opencl: true,
             was_stopped: false,
+            gaps: Default::default(),
             verdict: Some(verdict::of(self)),
         };
         Report {

@@ -13,7 +13,7 @@ use crate::text_file;
 
 pub struct Input {
     pub capture: Capture,
-    /// What a `.sim` file asks for beside the launch.
+    /// What the file asks for beside the launch.
     pub wishes: sim::Wishes,
     /// The source or its options are not those that were recorded.
     pub is_edited: bool,
@@ -66,11 +66,9 @@ pub fn read(path: &Path, more_options: &str, limit: u64) -> Result<Input> {
             .with_context(|| format!("cannot read {}", path.display()))?;
         let capture =
             if more_options.is_empty() { capture } else { capture.with_option(more_options) };
-        return Ok(Input {
-            capture,
-            wishes: Default::default(),
-            is_edited: !more_options.is_empty(),
-        });
+        let checks = capture.origin.as_ref().map(|origin| origin.checks).unwrap_or_default();
+        let wishes = sim::Wishes { checks, ..Default::default() };
+        return Ok(Input { capture, wishes, is_edited: !more_options.is_empty() });
     }
     let text = text_file::read_commented(path)?;
     let (capture, wishes) = Simulation::start(path, &text)?.finish(more_options, limit)?;
@@ -81,6 +79,9 @@ pub fn read(path: &Path, more_options: &str, limit: u64) -> Result<Input> {
 pub fn load(path: &Path, arguments: &Arguments) -> Result<Input> {
     let options = arguments.build_options.as_deref().unwrap_or_default();
     let mut input = read(path, options, arguments.limit.bytes)?;
+    if !arguments.checks.is_empty() && !is_sim(path) {
+        input.wishes.checks = Default::default();
+    }
     if let Some(source) = &arguments.source {
         let edit = replace_source(&mut input.capture, source);
         edit.with_context(|| {

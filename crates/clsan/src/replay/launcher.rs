@@ -144,7 +144,7 @@ impl Job<'_> {
             command.args([
                 "run",
                 "--no-suppressions",
-                "--omit-host-stacks",
+                "--for-replay",
                 "--checks",
                 &names.join(","),
             ]);

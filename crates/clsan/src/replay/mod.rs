@@ -12,19 +12,19 @@ mod survey;
 mod verdict;
 pub mod worker;
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clsan_capture::Capture;
 use clsan_report::terminal::{self, counted};
-use clsan_report::{Blame, Ending, Launches, Report, Run, Severity, Verdict, combine, printable};
+use clsan_report::{
+    Blame, Ending, Launches, Report, Run, Severity, Verdict, combine, paths, printable,
+};
 use indicatif::ProgressBar;
 
 pub use self::arguments::{Arguments, Floats};
 use self::case::Case;
 use crate::compiler::{Device, Inventory};
-use crate::output_file::write_to_stream;
 use crate::reporting::{Files, Printer};
 use crate::run::capture::progress_bar;
 use crate::suppress::Suppressions;
@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let mut results = Results { reports, rows, has_trouble, bar };
     for path in &paths {
         results.bar.tick();
-        let name = path.display().to_string();
+        let name = paths::name_of(path);
         let input = alone.take().map_or_else(|| input::load(path, arguments), Ok);
         let replayed = input.and_then(|input| {
             let own = [home_device(&inventory, &input.capture)];
@@ -78,7 +78,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let written = files.write(&report);
     Printer::new(options).print_rest(&report);
     if rows.len() > 1 {
-        print(table::aligned(TITLES, rows).as_bytes())?;
+        options.print(table::aligned(TITLES, rows).as_bytes())?;
     }
     if report.reached_opencl() {
         console::rendered(&terminal::summary(&report));
@@ -111,7 +111,7 @@ impl Results {
             for option in &case.input.wishes.ignored_options {
                 console::remark(&format!("Oclgrind's option {option} has no meaning here."));
             }
-            print(&text)
+            case.arguments.reporting.print(&text)
         })
     }
 
@@ -129,10 +129,6 @@ impl Results {
     }
 }
 
-fn print(bytes: &[u8]) -> Result<()> {
-    write_to_stream(io::stdout(), bytes).context("cannot write to standard output")
-}
-
 /// The device that it was recorded on, or else the first.
 pub fn home_device<'a>(inventory: &'a Inventory, capture: &Capture) -> &'a Device {
     let recorded = capture.origin.as_ref().map(|origin| &origin.device);
@@ -148,11 +144,12 @@ pub fn home_device<'a>(inventory: &'a Inventory, capture: &Capture) -> &'a Devic
 
 fn unreadable(path: &Path, error: &anyhow::Error) -> Report {
     let run = Run {
-        program: Some(path.display().to_string()),
+        program: Some(paths::name_of(path)),
         report: None,
         ending: Ending::Exited(TROUBLE.into()),
         reached_opencl: false,
         was_stopped: false,
+        gaps: Default::default(),
         verdict: Some(Verdict {
             blame: Blame::Input,
             summary: "the file cannot be replayed".into(),

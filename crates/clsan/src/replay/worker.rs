@@ -158,7 +158,11 @@ fn replay(Request { folder, place, leaves_unset }: &Request) -> Result<()> {
 fn open(place: &Place) -> Result<Host> {
     const GONE: &str = "the driver no longer lists the device";
     // Under `clsan run` the first is the layer, which gets in by being opened.
-    let opened = drivers::registrations().iter().map(|it| it.open()).collect::<Vec<_>>().pop();
+    let opened = drivers::registrations()
+        .iter()
+        .map(|it| drivers::open(&it.library))
+        .collect::<Vec<_>>()
+        .pop();
     let platforms = opened.context(GONE)??;
     let platform = platforms.get(place.platform).context(GONE)?;
     let api = platform.api();

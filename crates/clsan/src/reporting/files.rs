@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clsan_report::{Report, html, json, junit, sarif};
 
 use super::{Options, path};
-use crate::output_file::OutputFile;
+use crate::output_file::{OutputFile, is_standard_output};
 use crate::{console, suppress};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,11 +39,16 @@ impl Files {
             (Format::Log, "--log-file", &options.log_file),
         ];
         let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
-        let (mut files, mut targets) = (Vec::new(), Vec::new());
+        let (mut files, mut targets, mut printed) = (Vec::new(), Vec::new(), None);
         for (format, option, pattern) in wanted {
             let Some(pattern) = pattern else { continue };
             let path = path::expand(pattern)?;
             let (file, name) = (OutputFile::prepare(&path)?, path.display());
+            if is_standard_output(&path)
+                && let Some(other) = printed.replace(option)
+            {
+                bail!("{other} and {option} both name standard output");
+            }
             if let Some(target) = file.target() {
                 ensure!(!inputs.contains(&target), "{option} will not overwrite the input {name}");
                 // As after `clsan report --html *.json`, where the page's name was left out.

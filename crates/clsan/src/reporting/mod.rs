@@ -4,20 +4,23 @@ mod files;
 mod path;
 mod printer;
 
+use std::io;
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
 use clsan_report::{Report, Severity};
 
 pub use self::files::Files;
 pub use self::printer::Printer;
+use crate::output_file::{is_standard_output, write_to_stream};
 use crate::{TROUBLE, console, suppress};
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Reports")]
 pub struct Options {
-    /// Also write the report as JSON. In each FILE, %p is clsan's process id, %q{VAR} a variable,
-    /// and %% a %
+    /// Also write the report as JSON. A FILE of - is standard output. In each FILE, %p is clsan's
+    /// process id, %q{VAR} a variable, and %% a %
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
 
@@ -56,16 +59,38 @@ pub struct Options {
     #[arg(long)]
     pub allow_no_opencl: bool,
 
+    /// Do not fail if none of the program's launches was checked
+    #[arg(long)]
+    allow_unchecked: bool,
+
     #[command(flatten)]
     pub suppressions: suppress::Options,
 }
 
 impl Options {
+    /// Whether a report goes to standard output, which must then get nothing else from clsan.
+    fn takes_standard_output(&self) -> bool {
+        let formats = [&self.json, &self.sarif, &self.junit, &self.html];
+        formats.into_iter().flatten().any(|path| is_standard_output(path))
+    }
+
+    /// Prints what a command has to show beside its report.
+    pub fn print(&self, bytes: &[u8]) -> Result<()> {
+        let written = match self.takes_standard_output() {
+            true => write_to_stream(io::stderr(), bytes),
+            false => write_to_stream(io::stdout(), bytes),
+        };
+        written.context("cannot write to standard output")
+    }
+
     /// The exit status, where neither the program nor clsan failed.
     pub fn status(&self, report: &Report) -> u8 {
         if report.count(Severity::Error) > 0 && self.error_exitcode != 0 {
             self.error_exitcode
-        } else if !report.reached_opencl() && !self.allow_no_opencl {
+        } else if !report.reached_opencl() && !self.allow_no_opencl
+            || report.checked_no_launch() && !self.allow_unchecked
+            || report.lost_contact()
+        {
             TROUBLE
         } else {
             0

@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clsan_report::session::Settings;
 
 use super::checks::Check;
-use crate::reporting;
+use super::filters::{Globs, globs};
+use crate::{cache, reporting};
 
 #[derive(clap::Args)]
 #[command(override_usage = "clsan run [OPTIONS] [--] <PROGRAM> [ARGS]...", after_help = STATUSES)]
@@ -44,6 +46,15 @@ pub struct Arguments {
     #[arg(long)]
     pub fail_fast: bool,
 
+    /// Once the program has ended, stop waiting for its child processes when they have not used
+    /// OpenCL for this long
+    #[arg(long = "wait", value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub patience: Duration,
+
+    /// Show the program the driver's own version. Kernels that it has cached then run unchecked
+    #[arg(long)]
+    keep_driver_version: bool,
+
     /// Refuse program binaries of unknown source, which makes most applications build from source
     #[arg(long)]
     reject_binaries: bool,
@@ -57,13 +68,13 @@ pub struct Arguments {
     #[arg(long, value_name = "TYPE", requires = "device")]
     device_type: Option<DeviceType>,
 
-    /// Check only kernels with a matching name (repeatable)
-    #[arg(long, value_name = "GLOB", value_parser = glob, help_heading = FILTERS)]
-    kernel: Vec<String>,
+    /// Check only kernels with a matching name (repeatable, or separated by commas)
+    #[arg(long, value_name = "GLOB", value_parser = globs, help_heading = FILTERS)]
+    kernel: Vec<Globs>,
 
-    /// Do not check kernels with a matching name (repeatable)
-    #[arg(long, value_name = "GLOB", value_parser = glob, help_heading = FILTERS)]
-    skip_kernel: Vec<String>,
+    /// Do not check kernels with a matching name (repeatable, or separated by commas)
+    #[arg(long, value_name = "GLOB", value_parser = globs, help_heading = FILTERS)]
+    skip_kernel: Vec<Globs>,
 
     /// In each process, pass over the first N launches of the chosen kernels
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = FILTERS)]
@@ -73,9 +84,9 @@ pub struct Arguments {
     #[arg(long, value_name = "N", help_heading = FILTERS)]
     launch_count: Option<u64>,
 
-    /// For `clsan replay`, whose host is clsan itself
-    #[arg(long = "omit-host-stacks", hide = true)]
-    pub omits_host_stacks: bool,
+    /// For `clsan replay`, whose host is clsan itself: its stacks say nothing, and it may crash
+    #[arg(long = "for-replay", hide = true)]
+    pub is_for_replay: bool,
 
     /// The application and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
@@ -102,7 +113,7 @@ const STATUSES: &str = "\
 Exit status:
   the program's own  if it failed (128 + n for signal n)
   1                  otherwise, if a finding is an error
-  2                  wrong usage, a failure of clsan, or OpenCL was never reached through clsan
+  2                  wrong usage, a failure of clsan, or nothing was checked
   0                  otherwise";
 
 impl Arguments {
@@ -117,7 +128,10 @@ impl Arguments {
     }
 
     pub fn settings(&self, cache: Option<PathBuf>) -> Result<Settings> {
+        let joined = |options: &[Globs]| options.iter().flat_map(|it| it.0.clone()).collect();
+        let suffix = || format!(" (clsan {})", cache::generation(cache.as_deref()));
         Ok(Settings {
+            version_suffix: (!self.keep_driver_version).then(suffix),
             checks_bounds: Check::Bounds.is_among(&self.checks) || self.harden,
             checks_divergence: Check::Divergence.is_among(&self.checks) || self.harden,
             checks_races: Check::Race.is_among(&self.checks),
@@ -130,12 +144,12 @@ impl Arguments {
             hardens: self.harden,
             sends_stats: self.stats,
             cache,
-            directory: std::env::current_dir().ok().filter(|path| path.to_str().is_some()),
+            directory: std::env::current_dir().ok(),
             rejects_binaries: self.reject_binaries,
             device: self.device.clone(),
             device_type: self.device_type.map(|chosen| chosen as u64),
-            kernels: self.kernel.clone(),
-            skipped_kernels: self.skip_kernel.clone(),
+            kernels: joined(&self.kernel),
+            skipped_kernels: joined(&self.skip_kernel),
             launch_skip: self.launch_skip,
             launch_count: self.launch_count,
             capture: self.capture.prepare()?,
@@ -143,6 +157,7 @@ impl Arguments {
     }
 }
 
-fn glob(text: &str) -> Result<String, globset::Error> {
-    globset::Glob::new(text).map(|_| text.to_owned())
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    time.ok_or("expected a number of seconds")
 }

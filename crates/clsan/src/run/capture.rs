@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, ensure};
 use clsan_report::printable;
@@ -104,7 +103,7 @@ pub fn progress_bar(template: &str, length: u64) -> ProgressBar {
 /// From the counters, which survive a full disk where a message may not.
 pub fn sum_up(session: &Session) {
     let Some(CaptureSettings { folder, .. }) = &session.settings.capture else { return };
-    let count = |counter| session.counter(counter).load(Ordering::SeqCst);
+    let count = |counter| session.count(counter);
     let rest = match count(Counter::NotCaptured) {
         _ if count(Counter::CaptureStops) > 0 => ", and then no more could be written".into(),
         0 => String::new(),

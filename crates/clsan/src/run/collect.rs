@@ -1,23 +1,30 @@
 //! Turns what the processes leave in the session's folder into a report.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::sync::atomic::Ordering;
+use std::path::Path;
 
 use clsan_report::session::{Counter, Event, Inbox, Session, Settings};
 use clsan_report::stats::{self, KernelStats};
 use clsan_report::terminal::counted;
-use clsan_report::{Ending, Finding, Kind, Launches, Report, Run, Severity, Site, Sites, merge};
+use clsan_report::{
+    Ending, Finding, Gaps, Kind, Launches, Report, Run, Severity, Site, Sites, merge,
+};
 
-use super::crashed_builds::{Build, Builds};
+use super::crashes::{self, Build, Builds};
 use super::process::Outcome;
+use super::processes::Processes;
 use super::stacks::Stacks;
-use super::{Arguments, capture, failed_builds, leaks};
+use super::{Arguments, capture, failed_builds, filters, leaks};
 use crate::suppress::{Comments, Suppressions};
 
 pub struct Collector<'a> {
     session: &'a Session,
+    layer: &'a Path,
     arguments: &'a Arguments,
     suppressions: &'a Suppressions,
+    pub processes: Processes,
+    kernels_seen: BTreeSet<String>,
     comments: Comments,
     inbox: Inbox,
     builds: Builds,
@@ -33,6 +40,8 @@ pub struct Collector<'a> {
 impl<'a> Collector<'a> {
     pub fn new(
         session: &'a Session,
+        inbox: Inbox,
+        layer: &'a Path,
         arguments: &'a Arguments,
         suppressions: &'a Suppressions,
     ) -> Self {
@@ -41,7 +50,10 @@ impl<'a> Collector<'a> {
             arguments,
             suppressions,
             comments: Comments::default(),
-            inbox: Inbox::default(),
+            inbox,
+            layer,
+            processes: Processes::new(),
+            kernels_seen: BTreeSet::new(),
             builds: Builds::default(),
             stacks: Stacks::default(),
             captures: capture::Messages::default(),
@@ -56,9 +68,12 @@ impl<'a> Collector<'a> {
     /// Reads what has arrived. Returns the sites that are new and not suppressed.
     pub fn catch_up(&mut self) -> io::Result<Vec<Site>> {
         let mut findings = Vec::new();
-        for (pid, event) in self.inbox.take(self.session)? {
+        for (pid, event) in self.inbox.take()? {
             match event {
-                Event::Finding(mut finding) if self.arguments.omits_host_stacks => {
+                Event::Attached => self.processes.attach(pid),
+                Event::Exiting => self.processes.exit(pid),
+                Event::KernelSeen(name) => _ = self.kernels_seen.insert(name),
+                Event::Finding(mut finding) if self.arguments.is_for_replay => {
                     finding.history.steps.clear();
                     findings.push(self.stacks.resolve(*finding));
                 }
@@ -97,16 +112,40 @@ impl<'a> Collector<'a> {
         self.findings.add(finding).then_some(site)
     }
 
+    /// Says what the run may have missed, beside the launches that it has counted.
+    fn note_gaps(&mut self, launches: Launches, outcome: &Outcome) -> Gaps {
+        let (session, settings) = (self.session, &self.session.settings);
+        let (unwatched_processes, mut notes) = self.processes.unwatched(outcome);
+        notes.extend(crashes::of_launches(session, &self.processes, outcome));
+        let is_attached = session.count(Counter::Attached) > 0;
+        if is_attached {
+            notes.extend(filters::misses(settings, launches, &self.kernels_seen));
+        }
+        let lost = match session.is_whole() {
+            true => Some(self.layer).filter(|layer| !layer.exists()),
+            false => Some(session.folder()),
+        };
+        notes.extend(lost.map(lost_contact));
+        notes.into_iter().for_each(|note| _ = self.add(note));
+        Gaps {
+            filters_chose_nothing: is_attached && filters::chose_nothing(settings, launches),
+            lost_contact: lost.is_some(),
+            unwatched_processes,
+            abrupt_processes: self.processes.abrupt(outcome),
+        }
+    }
+
     /// Call it once, when the program has ended.
     pub fn report(&mut self, outcome: &Outcome, was_stopped: bool) -> io::Result<Report> {
         let (session, arguments) = (self.session, self.arguments);
-        let count = |counter| session.counter(counter).load(Ordering::SeqCst);
+        let count = |counter| session.count(counter);
         // Counters before events, so that a child that still runs cannot have a launch counted as
         // checked whose findings are missing.
         let launches = Launches {
             proved: count(Counter::Proved),
             instrumented: count(Counter::Instrumented),
             skipped: count(Counter::Skipped),
+            partial: count(Counter::Partial),
             total: count(Counter::Launched),
         };
         let unread = count(Counter::Unread);
@@ -122,13 +161,15 @@ impl<'a> Collector<'a> {
         if unread > 0 {
             self.add(unread_launches(unread, outcome.ending));
         }
+        let gaps = self.note_gaps(launches, outcome);
 
         let run = Run {
-            program: Some(arguments.command[0].to_string_lossy().into_owned()),
+            program: Some(clsan_report::paths::name_of(&arguments.command[0])),
             report: None,
             ending: outcome.ending,
             reached_opencl: count(Counter::Attached) > 0,
             was_stopped,
+            gaps,
             verdict: None,
         };
         for finding in failed_builds::weighed(std::mem::take(&mut self.failed_builds), &run) {
@@ -170,6 +211,15 @@ fn is_looked_for(kind: Option<Kind>, settings: &Settings) -> bool {
         }
         Some(Unchecked | UnusedSuppression) | None => true,
     }
+}
+
+fn lost_contact(path: &Path) -> Finding {
+    let message = format!(
+        "{} was removed during the run, and clsan may have missed whatever happened after that",
+        path.display()
+    );
+    let help = "give `clsan run` a TMPDIR that the program leaves alone, and where code may be run";
+    Finding { help: Some(help.into()), ..Finding::new(Kind::Unchecked, Severity::Note, message) }
 }
 
 fn unread_launches(count: u64, ending: Ending) -> Finding {

@@ -4,33 +4,42 @@ mod arguments;
 pub mod capture;
 mod checks;
 mod collect;
-mod crashed_builds;
+mod crashes;
 mod failed_builds;
+pub mod family;
+mod filters;
 mod leaks;
 mod not_reached;
 pub mod process;
+mod processes;
 mod stacks;
 pub mod stop;
 mod symbols;
+mod thread_stacks;
+mod trials;
 mod watch;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
-use std::sync::mpsc;
-use std::thread;
+use std::sync::{Arc, mpsc};
+use std::{env, thread};
 
 use anyhow::{Context, Result};
 use clsan_report::session::Session;
-use clsan_report::{Ending, Report, Run, terminal, wording};
+use clsan_report::{Ending, Run, terminal, wording};
 
 pub use self::arguments::Arguments;
 pub use self::checks::Check;
 use self::collect::Collector;
+use self::family::Family;
 use self::watch::Watch;
 use crate::reporting::{Files, Printer};
 use crate::suppress::Suppressions;
 use crate::{TROUBLE, cache, console, layer};
+
+/// Unless this is off, OpenCV deletes the binaries that it has cached for another driver version.
+const OPENCV_CLEANUP: &str = "OPENCV_OPENCL_CACHE_CLEANUP";
 
 pub fn run(arguments: &Arguments) -> Result<u8> {
     // A bad path or setting must not come to light only after a long run.
@@ -46,18 +55,29 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         .tempdir()
         .context("cannot create a temporary folder (set TMPDIR)")?;
     let (cache, cache_limit) = (cache::folder(), cache::limit()?);
-    let library = layer::unpack(cache.as_deref(), folder.path())?;
-    let session = Session::create(folder.path(), &arguments.settings(cache.clone())?)
+    let library = layer::unpack(folder.path(), cache.as_deref())?;
+    let (session, inbox) = Session::create(folder.path(), &arguments.settings(cache.clone())?)
         .with_context(|| format!("cannot write to {}", folder.path().display()))?;
 
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).envs(layer::variables(&library, folder.path())?);
-    let watch = Watch::new(Collector::new(&session, arguments, &suppressions), arguments.fail_fast);
+    if session.settings.version_suffix.is_some() && env::var_os(OPENCV_CLEANUP).is_none() {
+        command.env(OPENCV_CLEANUP, "0");
+    }
+    if !arguments.harden {
+        thread_stacks::enlarge(&mut command);
+    }
+    let family = Arc::new(Family::adopt_orphans());
+    if let Some(Ok(listener)) = (!arguments.is_for_replay).then(|| session.listen_for_trials()) {
+        trials::serve(listener, family.clone());
+    }
+    let collector = Collector::new(&session, inbox, &library, arguments, &suppressions);
+    let watch = Watch::new(collector, &family, arguments.fail_fast);
     let mut printer = Printer::new(options);
     let (report, written) = thread::scope(|scope| {
         let (is_running, has_ended) = mpsc::channel();
         scope.spawn(|| watch.until(has_ended, &mut printer));
-        let outcome = process::run(command)?;
+        let outcome = process::run(command, &family, &session, arguments.patience)?;
         drop(is_running);
         let report = watch
             .report(outcome)
@@ -70,7 +90,14 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let run = &report.runs[0];
     printer.print_rest(&report);
     capture::sum_up(&session);
-    print_ending(&report, run, arguments);
+    if run.has_failed() || run.was_stopped {
+        console::remark(&format!("the program {}.", wording::ending(run)));
+    }
+    if run.reached_opencl || run.gaps.lost_contact {
+        console::rendered(&terminal::summary(&report));
+    } else {
+        not_reached::explain(!options.allow_no_opencl && !watch.has_strays());
+    }
     let status = match written {
         Ok(()) => options.status(&report),
         Err(error) => {
@@ -80,17 +107,6 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     };
     cache.inspect(|cache| cache::trim(cache, cache_limit));
     Ok(application_failure(run).unwrap_or(status))
-}
-
-fn print_ending(report: &Report, run: &Run, arguments: &Arguments) {
-    if run.has_failed() || run.was_stopped {
-        console::remark(&format!("the program {}.", wording::ending(run)));
-    }
-    if run.reached_opencl {
-        console::rendered(&terminal::summary(report));
-    } else {
-        not_reached::explain(arguments.reporting.allow_no_opencl);
-    }
 }
 
 /// The status that a shell would give, if the application failed by itself.

@@ -1,90 +1,171 @@
 //! Runs the application as if clsan did not stand between it and whoever started it.
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::Command;
-use std::{fs, io, mem, ptr};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+use std::{io, mem, ptr, thread};
 
 use anyhow::{Context, Result};
 use clsan_report::Ending;
+use clsan_report::session::{Counter, Session};
 use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use libc::{c_int, pid_t};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::siginfo::{Cause, Origin};
 
+use super::family::{self, Family};
+use super::stop::GRACE;
+use crate::{console, layer};
+
 const FORWARDED: [c_int; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 /// Signals that tell a program to stop, as opposed to those that a crash raises.
 const INTERRUPTIONS: [c_int; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGKILL];
+
+const POLL: Duration = Duration::from_millis(20);
+/// A wait for descendants that lasts longer is announced.
+const SILENT_WAIT: Duration = Duration::from_secs(2);
+/// A process that has used OpenCL, and then this much processor time, is taken to be at work.
+const BUSY_TICKS: u64 = 100;
 
 pub struct Outcome {
     pub pid: u32,
     pub ending: Ending,
     /// Someone told the program to stop, so its end says nothing about what it was doing.
     pub was_interrupted: bool,
+    /// The descendants that clsan gave up waiting for.
+    pub still_running: Vec<String>,
 }
 
-/// Waits for the application and passes signals on to it. They stay caught afterwards, so that a
-/// late one does not cost the report.
-pub fn run(mut command: Command) -> Result<Outcome> {
+struct Supervisor<'a> {
+    family: &'a Family,
+    signals: SignalsInfo<WithOrigin>,
+    program: u32,
+    status: Option<ExitStatus>,
+    was_interrupted: bool,
+}
+
+/// Waits for the application, and then for its descendants until they have been idle for
+/// `patience`. Signals are passed on. They stay caught afterwards, so that a late one does not cost
+/// the report.
+pub fn run(
+    mut command: Command,
+    family: &Family,
+    session: &Session,
+    patience: Duration,
+) -> Result<Outcome> {
     // Catching an ignored signal would undo `nohup` for the application.
     let caught = FORWARDED.into_iter().filter(|&signal| !is_ignored(signal)).chain([SIGCHLD]);
-    let mut signals = SignalsInfo::<WithOrigin>::new(caught).context("cannot catch signals")?;
+    let signals = SignalsInfo::new(caught).context("cannot catch signals")?;
     unblock(SIGCHLD);
     // SAFETY: the hook makes one system call and does not allocate.
     unsafe { command.pre_exec(die_with_parent) };
-    let program = command.get_program().to_owned();
-    let mut child = command.spawn().with_context(|| format!("cannot run {}", program.display()))?;
-    let pid = child.id() as pid_t;
+    let name = command.get_program().to_owned();
+    let program = command.spawn().with_context(|| format!("cannot run {}", name.display()))?.id();
 
-    let mut was_interrupted = false;
-    let status = loop {
-        if let Some(status) = child.try_wait().context("cannot wait for the program")? {
-            break status;
-        }
-        for origin in signals.wait().filter(|origin| origin.signal != SIGCHLD) {
-            was_interrupted |= INTERRUPTIONS.contains(&origin.signal);
-            if needs_forwarding(&origin, pid) {
-                // SAFETY: a plain system call. The child has not been reaped, so the id is its own.
-                unsafe { libc::kill(pid, origin.signal) };
-            }
-        }
-    };
+    let mut supervisor =
+        Supervisor { family, signals, program, status: None, was_interrupted: false };
+    let status = supervisor.wait_for_program();
     let ending = match status.signal() {
         Some(signal) => Ending::Signalled(signal),
         None => Ending::Exited(status.code().context("the program has no exit status")?),
     };
     // A shell that wraps the application reports a signal as 128 + n.
-    was_interrupted |= INTERRUPTIONS.iter().any(|&signal| {
+    supervisor.was_interrupted |= INTERRUPTIONS.iter().any(|&signal| {
         ending == Ending::Signalled(signal) || ending == Ending::Exited(128 + signal)
     });
-    Ok(Outcome { pid: child.id(), ending, was_interrupted })
+    let still_running = supervisor.wait_for_descendants(session, patience);
+    Ok(Outcome { pid: program, ending, was_interrupted: supervisor.was_interrupted, still_running })
 }
 
-/// False also for a process that has died and not been reaped, as is usual in containers.
-pub fn is_running(pid: u32) -> bool {
-    status_field(pid, "State:").is_some_and(|state| !state.starts_with(['Z', 'X']))
-}
+impl Supervisor<'_> {
+    fn wait_for_program(&mut self) -> ExitStatus {
+        loop {
+            self.reap();
+            match self.status {
+                Some(status) => return status,
+                None => self.signals.wait().for_each(|origin| self.pass_on(&origin)),
+            }
+        }
+    }
 
-/// What follows `name` in the kernel's account of a process.
-pub fn status_field(pid: u32, name: &str) -> Option<String> {
-    let status = fs::read(format!("/proc/{pid}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    Some(status.lines().find_map(|line| line.strip_prefix(name))?.trim().to_owned())
-}
+    /// A daemon never ends, so the wait lasts only while there are signs of work with OpenCL.
+    fn wait_for_descendants(&mut self, session: &Session, patience: Duration) -> Vec<String> {
+        let (start, mut is_announced) = (Instant::now(), false);
+        let (mut idle_since, mut calls_before, mut ticks_before) = (start, 0, 0);
+        loop {
+            self.signals.pending().for_each(|origin| self.pass_on(&origin));
+            // One that hands over to a child and ends during a look can hide that child from it.
+            let (left, has_any_ended) = (self.family.members(), self.reap());
+            if left.is_empty() && !has_any_ended {
+                return Vec::new();
+            }
+            let calls = session.count(Counter::Attached) + session.count(Counter::Launched);
+            let checked = left.iter().filter(|&&pid| layer::is_among(&family::libraries(pid)));
+            let ticks: u64 = checked.map(|&pid| family::ticks(pid)).sum();
+            let is_busy = calls != calls_before || ticks.abs_diff(ticks_before) >= BUSY_TICKS;
+            if is_busy && !self.was_interrupted {
+                (idle_since, calls_before, ticks_before) = (Instant::now(), calls, ticks);
+            }
+            let limit = if self.was_interrupted { patience.min(GRACE) } else { patience };
+            let titles = || left.iter().map(|&pid| family::title(pid)).collect::<Vec<_>>();
+            if idle_since.elapsed() >= limit {
+                return titles();
+            }
+            if start.elapsed() >= SILENT_WAIT && !mem::replace(&mut is_announced, true) {
+                let titles = titles().join(", ");
+                console::remark(&format!("the program has ended; waiting for {titles}."));
+            }
+            thread::sleep(POLL);
+        }
+    }
 
-fn needs_forwarding(origin: &Origin, child: pid_t) -> bool {
-    // SAFETY: these calls only read ids.
-    let (shares_group, leads_session) =
-        unsafe { (libc::getpgid(child) == libc::getpgrp(), libc::getsid(0) == libc::getpid()) };
-    // A terminal signals its whole foreground group, but reports a hang-up to the leader alone.
-    let went_to_group = origin.cause == Cause::Kernel
-        && match origin.signal {
-            SIGINT | SIGQUIT => true,
-            SIGHUP => !leads_session,
-            _ => false,
+    /// Returns whether any child had ended.
+    fn reap(&mut self) -> bool {
+        let (mut status, mut has_any) = (0, false);
+        // SAFETY: a plain system call, which writes only `status`.
+        while let pid @ 1.. = unsafe { libc::waitpid(-1, &raw mut status, libc::WNOHANG) } {
+            self.family.forget(pid as u32);
+            if pid as u32 == self.program {
+                self.status.get_or_insert(ExitStatus::from_raw(status));
+            }
+            has_any = true;
+        }
+        has_any
+    }
+
+    fn pass_on(&mut self, origin: &Origin) {
+        let is_interruption = INTERRUPTIONS.contains(&origin.signal);
+        self.was_interrupted |= is_interruption;
+        let receivers = match self.status {
+            _ if origin.signal == SIGCHLD => return,
+            // The others mean something to the program, and would end a helper that it has started.
+            None if !is_interruption => vec![self.program],
+            _ => self.family.members(),
         };
-    let came_from_child = origin.process.is_some_and(|sender| sender.pid == child);
-    !(came_from_child || went_to_group && shares_group)
+        let is_sender = |pid: u32| origin.process.is_some_and(|sender| sender.pid == pid as pid_t);
+        if is_sender(self.program) {
+            return;
+        }
+        for pid in receivers.into_iter().filter(|&pid| !is_sender(pid) && !has_had(origin, pid)) {
+            // SAFETY: a plain system call.
+            unsafe { libc::kill(pid as pid_t, origin.signal) };
+        }
+    }
+}
+
+/// A terminal signals its whole foreground group, but reports a hang-up to the leader alone.
+fn has_had(origin: &Origin, pid: u32) -> bool {
+    // SAFETY: these calls only read ids.
+    let (shares_group, leads_session) = unsafe {
+        (libc::getpgid(pid as pid_t) == libc::getpgrp(), libc::getsid(0) == libc::getpid())
+    };
+    let went_to_group = match origin.signal {
+        SIGINT | SIGQUIT => true,
+        SIGHUP => !leads_session,
+        _ => false,
+    };
+    origin.cause == Cause::Kernel && went_to_group && shares_group
 }
 
 pub fn is_ignored(signal: c_int) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use clsan_report::paths::{name_of, path_of};
 use clsan_report::trace::{History, RawFrame, Step};
 use clsan_report::{Finding, Frame, Kind, Location, Related, Snippet};
 
@@ -88,11 +89,10 @@ impl Stacks {
         for frame in frames {
             match frame {
                 RawFrame::Python(frame) => places.push(Place { frame: frame.clone(), column: 0 }),
-                RawFrame::Native { module, .. }
-                    if is_python && is_library(&module.to_string_lossy()) => {}
-                RawFrame::Native { module, .. } if module.ends_with("libc.so.6") => break,
+                RawFrame::Native { module, .. } if is_python && is_library(module) => {}
+                RawFrame::Native { module, .. } if module.ends_with("/libc.so.6") => break,
                 RawFrame::Native { module, address } => {
-                    let found = self.symbols.places(module, *address).into_iter();
+                    let found = self.symbols.places(&path_of(module), *address).into_iter();
                     places.extend(found.filter(|place| !is_python || place.frame.line.is_some()));
                     if places.last().is_some_and(|it| it.frame.function.as_deref() == Some("main"))
                     {
@@ -106,18 +106,19 @@ impl Stacks {
 
     fn source(&mut self, file: &str) -> &mut Source {
         self.sources.entry(file.to_owned()).or_insert_with(|| {
-            let path = std::fs::canonicalize(file).unwrap_or(file.into());
+            let path = std::fs::canonicalize(path_of(file)).unwrap_or_else(|_| path_of(file));
             let folder = std::env::current_dir().ok().filter(|folder| folder != Path::new("/"));
             let relative =
                 folder.and_then(|folder| path.strip_prefix(folder).map(PathBuf::from).ok());
-            Source { path: relative.unwrap_or(path).display().to_string(), lines: None }
+            Source { path: name_of(relative.unwrap_or(path)), lines: None }
         })
     }
 
     fn location(&mut self, place: &Place, function: &str) -> Option<Location> {
         let (source, line) = (self.source(place.frame.file.as_ref()?), place.frame.line?);
-        let lines =
-            source.lines.get_or_insert_with(|| read_lines(&source.path).unwrap_or_default());
+        let lines = source
+            .lines
+            .get_or_insert_with(|| read_lines(&path_of(&source.path)).unwrap_or_default());
         let snippet = lines.split_at_checked(line as usize).and_then(|(upto, after)| {
             let (text, before) = upto.split_last()?;
             Some(highlighted(text.clone(), function).between(before.iter().rev(), after.iter()))
@@ -144,7 +145,7 @@ fn users_place(places: &[Place]) -> Option<&Place> {
         .or(places.first())
 }
 
-fn read_lines(file: &str) -> Option<Vec<String>> {
+fn read_lines(file: &Path) -> Option<Vec<String>> {
     std::fs::metadata(file).ok().filter(|file| file.is_file() && file.len() <= LARGEST_SOURCE)?;
     Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).lines().map(String::from).collect())
 }

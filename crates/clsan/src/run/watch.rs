@@ -12,23 +12,25 @@ use std::time::{Duration, Instant};
 use clsan_report::{Finding, Report, Severity, Site};
 
 use super::collect::Collector;
+use super::family::Family;
 use super::process::Outcome;
 use super::stop;
 use crate::reporting::Printer;
 
-const POLL: Duration = Duration::from_millis(100);
+const POLL: Duration = Duration::from_millis(25);
 /// A new finding waits this long, so that a short run prints all of them in order, fully counted.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Watch<'a> {
     collector: Mutex<Collector<'a>>,
+    family: &'a Family,
     fails_fast: bool,
     has_stopped: AtomicBool,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(collector: Collector<'a>, fails_fast: bool) -> Self {
-        Self { collector: collector.into(), fails_fast, has_stopped: false.into() }
+    pub fn new(collector: Collector<'a>, family: &'a Family, fails_fast: bool) -> Self {
+        Self { collector: collector.into(), family, fails_fast, has_stopped: false.into() }
     }
 
     /// Returns when the sender of `has_ended` is dropped, or the program has been stopped.
@@ -37,10 +39,11 @@ impl<'a> Watch<'a> {
         while has_ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
             // A failure that lasts comes up again in `report`.
             let new = self.collector().catch_up().unwrap_or_default();
+            self.collector().processes.look_for_strays(self.family);
             waiting.extend(new.into_iter().map(|site| (Instant::now(), site)));
             if self.fails_fast && self.has_error() {
-                self.has_stopped.store(!stop::descendants().is_empty(), Ordering::SeqCst);
-                return stop::end_descendants();
+                self.has_stopped.store(!self.family.members().is_empty(), Ordering::SeqCst);
+                return stop::end(|| self.family.members());
             }
             for finding in self.take_due(&mut waiting) {
                 printer.print_early(&finding);
@@ -52,6 +55,10 @@ impl<'a> Watch<'a> {
         let was_stopped = self.has_stopped.load(Ordering::SeqCst);
         outcome.was_interrupted |= was_stopped;
         self.collector().report(&outcome, was_stopped)
+    }
+
+    pub fn has_strays(&self) -> bool {
+        self.collector().processes.has_strays()
     }
 
     fn has_error(&self) -> bool {

@@ -44,7 +44,7 @@ pub fn nearest() -> Option<PathBuf> {
 
 pub fn read(path: &Path) -> Result<Vec<Rule>> {
     let here = env::current_dir().unwrap_or_default();
-    let name = paths::rebased(&path.to_string_lossy(), &here, &here);
+    let name = paths::rebased(&paths::name_of(path), &here, &here);
     let source =
         Source { text: text_file::read_commented(path.strip_prefix(&here).unwrap_or(path))?, name };
     let config: Config = toml::from_str(&source.text).map_err(|error| {

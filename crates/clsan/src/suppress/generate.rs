@@ -39,7 +39,7 @@ fn keys(finding: &Finding, directory: Option<&Path>) -> String {
 fn portable(file: &str, directory: &Path) -> String {
     let path = paths::resolved(file, directory);
     let ending = directory.ancestors().find_map(|folder| path.strip_prefix(folder).ok());
-    ending.unwrap_or(&path).to_string_lossy().trim_start_matches("../").to_owned()
+    paths::name_of(ending.unwrap_or(&path)).trim_start_matches("../").to_owned()
 }
 
 /// A TOML string that matches `text`. What could harm a terminal is left to a wildcard.

@@ -36,7 +36,7 @@ impl Rule {
             let mut places = super::places(finding);
             places.any(|at| {
                 self.line.is_none_or(|line| line == at.line)
-                    && glob.is_match(paths::resolved(&at.file, directory))
+                    && glob.is_match(paths::name_of(paths::resolved(&at.file, directory)))
             })
         };
         self.kind.map_or(finding.kind != Kind::UnusedSuppression, |kind| kind == finding.kind)

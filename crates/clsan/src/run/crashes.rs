@@ -1,12 +1,17 @@
-//! Owns up to a twin that took the driver's compiler down, and keeps it from doing so again.
+//! Owns up to a twin that may have taken a process down. One that crashed the compiler is kept from
+//! doing so again.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use clsan_report::session::Session;
 use clsan_report::{Ending, Finding, Kind, Severity};
 
-use super::process::{self, Outcome};
+use super::family;
+use super::process::Outcome;
+use super::processes::Processes;
 
 /// The twins that are being compiled, each with the id of its process.
 #[derive(Default)]
@@ -32,15 +37,38 @@ impl Builds {
 
     /// A note for each twin that was being compiled when its process died.
     pub fn notes(&self, outcome: &Outcome) -> Vec<Finding> {
-        let crashed = self.0.iter().filter(|&&(pid, _)| {
-            // A program may well finish while another of its threads is still building.
-            let succeeded = pid == outcome.pid && outcome.ending == Ending::Exited(0);
-            !(succeeded || outcome.was_interrupted || process::is_running(pid))
-        });
+        let crashed = self.0.iter().filter(|&&(pid, _)| may_have_crashed(pid, outcome));
         crashed
             .map(|(_, build)| note(&build.kernel, &build.source, build.quarantine.as_deref()))
             .collect()
     }
+}
+
+/// A program may well finish while one of its threads is still building, or a kernel running.
+fn may_have_crashed(pid: u32, outcome: &Outcome) -> bool {
+    let succeeded = pid == outcome.pid && outcome.ending == Ending::Exited(0);
+    !(succeeded || outcome.was_interrupted || family::is_running(pid))
+}
+
+/// A note for each twin that had been launched, and not seen to end, when its process died.
+pub fn of_launches(session: &Session, processes: &Processes, outcome: &Outcome) -> Vec<Finding> {
+    // A compiler may also call `exit`, but then the program fails.
+    let ended_well = |pid| processes.has_exited(pid) && outcome.ending == Ending::Exited(0);
+    let running = session.running_twins.kernels();
+    let suspects = running.filter(|&(pid, _)| may_have_crashed(pid, outcome) && !ended_well(pid));
+    let note = |kernel: String| {
+        let message = format!(
+            "the process died before a launch of `{kernel}` had ended. clsan had replaced that \
+             kernel with a checked version, so clsan may be the cause"
+        );
+        let help = format!(
+            "run again with `--skip-kernel {kernel}`. If the program then lives, please report this \
+             as a fault of clsan's"
+        );
+        let note = Finding::new(Kind::Unchecked, Severity::Note, message);
+        Finding { kernel: Some(kernel), help: Some(help), ..note }
+    };
+    BTreeSet::from_iter(suspects.map(|(_, kernel)| kernel)).into_iter().map(note).collect()
 }
 
 fn note(kernel: &str, source: &Path, quarantine: Option<&Path>) -> Finding {

@@ -1,13 +1,15 @@
 //! On a CPU, PoCL keeps a whole group's private memory on a thread's stack, and a stack that
 //! overflows by enough lands in other memory.
 
+use std::sync::LazyLock;
+
 use clsan_cl::{Api, Handle, Query};
-use clsan_instrument::Entry;
+use clsan_instrument::{Entry, Twin};
 use clsan_report::Finding;
 use opencl_sys as cl;
 
-use crate::build::{Build, Checked};
-use crate::launch::Shape;
+use super::Shape;
+use crate::build::{Build, Checked, Driver};
 use crate::session::unchecked;
 
 /// The most work-items in a group whose size clsan chooses.
@@ -50,16 +52,29 @@ pub fn modest_group(
     })
 }
 
-pub fn check(build: &Build, entry: &Entry, shape: Shape) -> Checked<()> {
+pub fn check(build: &Build, twin: &Twin, entry: &Entry, shape: Shape) -> Checked<()> {
+    static ROOM: LazyLock<u64> = LazyLock::new(room);
+    // Without a barrier the work-items take turns with one copy, as far as the optimizer lets them.
+    let device = build.device();
+    let is_at_risk =
+        twin.options.is_hardened || device.driver == Driver::Pocl && entry.has_barriers;
+    if !device.is_cpu || !is_at_risk {
+        return Ok(());
+    }
+    // Each private byte has a mark.
+    let each = entry.private_bytes.saturating_mul(1 + u64::from(twin.options.tracked.unset));
     let all = shape.global.iter().copied().fold(1, usize::saturating_mul) as u64;
-    let chosen_by_driver = all.min(build.device().largest_group.unwrap_or(u64::MAX));
+    let chosen_by_driver = all.min(device.largest_group.unwrap_or(u64::MAX));
     let items = shape.group_size().map_or(chosen_by_driver, |size| size as u64);
-    let (bytes, room) = (entry.private_bytes.saturating_mul(items), room());
-    if bytes <= room || !is_cpu(build.target.api, build.target.device) {
+    let (bytes, room) = (each.saturating_mul(items), *ROOM);
+    if bytes <= room {
         return Ok(());
     }
     Err(Box::new(Finding {
-        help: Some(format!("launch it in groups of at most {}", room / entry.private_bytes)),
+        help: Some(format!(
+            "launch it in groups of at most {}, or give `ulimit -s` a larger number",
+            room / each
+        )),
         ..unchecked(format!(
             "a group's {bytes} bytes of private memory could overflow a thread's stack"
         ))

@@ -1,5 +1,8 @@
 //! Gives a source string the name of the `.cl` file that it was read from.
 
+mod copies;
+
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 const MAX_DEPTH: usize = 4;
@@ -10,17 +13,19 @@ const MAX_ENTRIES: usize = 20_000;
 pub struct Match {
     pub path: String,
     /// The lines of the source that it makes up, from 1.
-    pub lines: std::ops::Range<u32>,
+    pub lines: Range<u32>,
 }
 
-/// The working folder at the build, and those of the executable and of any script it was given.
+/// The executable, and any script or other file that it was given.
+fn program_files() -> impl Iterator<Item = PathBuf> {
+    let given = std::env::args_os().skip(1).take(4).map(PathBuf::from);
+    let files = std::env::current_exe().into_iter().chain(given);
+    files.filter_map(|file| file.canonicalize().ok().filter(|file| file.is_file()))
+}
+
+/// The working folder at the build, and those of the program's files.
 fn folders(working: &Path) -> Vec<PathBuf> {
-    let files = std::env::current_exe()
-        .into_iter()
-        .chain(std::env::args_os().skip(1).take(4).map(PathBuf::from));
-    let beside = files.filter_map(|file| {
-        Some(file.canonicalize().ok().filter(|file| file.is_file())?.parent()?.to_owned())
-    });
+    let beside = program_files().filter_map(|file| Some(file.parent()?.to_owned()));
     // A build folder often stands beside the sources.
     let above =
         working.parent().filter(|parent| parent.components().count() > 2).map(Path::to_owned);
@@ -36,9 +41,10 @@ fn normalized(bytes: &[u8]) -> String {
     text.trim_end_matches(|letter: char| letter.is_whitespace() || letter == '\0').to_owned()
 }
 
-/// The longest matches come first, and among equal ones the nearest.
+/// The longest matches come first.
 pub fn files_within(source: &[u8], working: &Path) -> Vec<Match> {
-    let (size, source, mut found) = (source.len() as u64, normalized(source), Vec::new());
+    let (size, source) = (source.len() as u64, normalized(source));
+    let mut found: Vec<(Range<u32>, Vec<PathBuf>)> = Vec::new();
     // Drivers keep copies of the source in their caches.
     let caches = ["XDG_CACHE_HOME", "POCL_CACHE_DIR"]
         .map(|name| std::fs::canonicalize(std::env::var_os(name)?).ok());
@@ -71,17 +77,21 @@ pub fn files_within(source: &[u8], working: &Path) -> Vec<Match> {
             let starts_line = |&at: &usize| at == 0 || source[..at].ends_with('\n');
             if let Some(at) = source.find(&text).filter(starts_line).filter(|_| !text.is_empty()) {
                 let first = source[..at].matches('\n').count() as u32 + 1;
-                let path =
-                    path.strip_prefix(working).unwrap_or(path).to_string_lossy().into_owned();
-                found.push(Match { path, lines: first..first + text.lines().count() as u32 });
-                if text.len() == source.len() {
-                    return found.split_off(found.len() - 1);
+                let lines = first..first + text.lines().count() as u32;
+                match found.iter_mut().find(|(known, _)| *known == lines) {
+                    Some((_, copies)) if copies.iter().any(|known| known == path) => {}
+                    Some((_, copies)) => copies.push(path.to_owned()),
+                    None => found.push((lines, vec![path.to_owned()])),
                 }
             }
         }
     }
-    found.sort_by_key(|file| std::cmp::Reverse(file.lines.len()));
-    found
+    found.sort_by_key(|(lines, _)| std::cmp::Reverse(lines.len()));
+    let name = |(lines, copies): (_, Vec<_>)| Match {
+        path: copies::name(&copies, working, program_files()),
+        lines,
+    };
+    found.into_iter().map(name).collect()
 }
 
 #[cfg(test)]

@@ -1,0 +1,67 @@
+//! What the user asked for, as the layer is told it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    pub checks_bounds: bool,
+    pub checks_divergence: bool,
+    pub checks_races: bool,
+    pub checks_unset: bool,
+    pub checks_api: bool,
+    pub checks_leaks: bool,
+    /// Work-items that store the same value race too.
+    pub reports_uniform_writes: bool,
+    /// The most bytes of device memory that shadows may take.
+    pub shadow_limit: Option<u64>,
+    pub proves: bool,
+    /// Kernels are not trusted: only hardened twins run, and new memory is zeroed.
+    pub hardens: bool,
+    pub sends_stats: bool,
+    /// clsan's cache, if there is a usable one.
+    pub cache: Option<PathBuf>,
+    /// clsan's working folder, from which the files in findings are named.
+    #[serde(with = "crate::paths::optional")]
+    pub directory: Option<PathBuf>,
+    pub rejects_binaries: bool,
+    /// What the application finds at the end of `CL_DRIVER_VERSION`.
+    pub version_suffix: Option<String>,
+    /// The application sees only the devices that match this text.
+    pub device: Option<String>,
+    /// The `cl_device_type` that those devices claim to have.
+    pub device_type: Option<u64>,
+    /// Globs. With none, every kernel is chosen.
+    pub kernels: Vec<String>,
+    pub skipped_kernels: Vec<String>,
+    /// Of each process's launches of chosen kernels, how many to pass over and how many to check.
+    pub launch_skip: u64,
+    pub launch_count: Option<u64>,
+    pub capture: Option<CaptureSettings>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CaptureSettings {
+    /// Absolute.
+    pub folder: PathBuf,
+    /// Only the first launch of each finding is saved.
+    pub only_on_error: bool,
+    /// For the bytes of one launch's memory.
+    pub limit: u64,
+}
+
+impl Settings {
+    pub fn checks_kernels(&self) -> bool {
+        self.checks_bounds || self.checks_divergence || self.checks_races || self.checks_unset
+    }
+
+    pub fn needs_source(&self) -> bool {
+        self.checks_kernels() || self.checks_api || self.capture.is_some()
+    }
+
+    pub fn has_filters(&self) -> bool {
+        !(self.kernels.is_empty() && self.skipped_kernels.is_empty())
+            || (self.launch_skip, self.launch_count) != (0, None)
+    }
+}

@@ -1,0 +1,91 @@
+//! Compiles twins for the program's processes in workers of clsan's own, to see whether the compiler
+//! survives them. A worker serves many requests, since a compiler is slow to start.
+
+use std::env;
+use std::io::{self, BufReader};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::process::CommandExt;
+use std::process::{ChildStdin, Command, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use clsan_report::session::FOLDER_VARIABLE;
+use clsan_report::session::trial::{Answer, Compiler, Request, read_line, write_line};
+use parking_lot::Mutex;
+
+use super::family::Family;
+use crate::compiler::trial_worker;
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+const IDLE_WORKERS: usize = 4;
+
+/// It ends when this is dropped.
+struct Worker {
+    compiler: Compiler,
+    requests: ChildStdin,
+    answers: Receiver<Answer>,
+}
+
+struct Pool {
+    family: Arc<Family>,
+    idle: Mutex<Vec<Worker>>,
+}
+
+/// Goes on until clsan exits.
+pub fn serve(listener: UnixListener, family: Arc<Family>) {
+    let pool = Arc::new(Pool { family, idle: Mutex::default() });
+    thread::spawn(move || {
+        for stream in listener.incoming().map_while(Result::ok) {
+            let pool = pool.clone();
+            // A process that gets no answer compiles the twin untried.
+            let _ = thread::Builder::new().spawn(move || pool.answer(&stream));
+        }
+    });
+}
+
+impl Pool {
+    fn answer(&self, stream: &UnixStream) -> io::Result<()> {
+        let request: Request = read_line(&mut BufReader::new(stream))?;
+        let is_fit = |worker: &mut Worker| worker.compiler == request.compiler;
+        let idle = self.idle.lock().extract_if(.., is_fit).next();
+        let mut worker = idle.map_or_else(|| self.start(request.compiler.clone()), Ok)?;
+        write_line(&mut worker.requests, &request)?;
+        let answer = worker.outcome();
+        if answer == Answer::Survived {
+            let mut idle = self.idle.lock();
+            idle.insert(0, worker);
+            idle.truncate(IDLE_WORKERS);
+        }
+        write_line(stream, &answer)
+    }
+
+    fn start(&self, compiler: Compiler) -> io::Result<Worker> {
+        let mut command = Command::new(env::current_exe()?);
+        command.arg(trial_worker::COMMAND).env_clear().envs(compiler.environment.iter().cloned());
+        command.env_remove(FOLDER_VARIABLE).process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = self.family.start_outsider(&mut command)?;
+        let (requests, output) =
+            child.stdin.take().zip(child.stdout.take()).expect("both are pipes");
+        let ((sender, answers), mut output) = (mpsc::channel(), BufReader::new(output));
+        thread::spawn(move || {
+            while read_line(&mut output).is_ok_and(|answer| sender.send(answer).is_ok()) {}
+        });
+        Ok(Worker { compiler, requests, answers })
+    }
+}
+
+impl Worker {
+    /// A worker first says whether it has reached the device, so that only a compiler gets the blame.
+    fn outcome(&self) -> Answer {
+        if self.answers.recv_timeout(TIME_LIMIT) != Ok(Answer::Survived) {
+            return Answer::NotTried;
+        }
+        self.answers.recv_timeout(TIME_LIMIT).unwrap_or_else(|error| match error {
+            RecvTimeoutError::Timeout => Answer::Hung,
+            RecvTimeoutError::Disconnected => Answer::Crashed,
+        })
+    }
+}
