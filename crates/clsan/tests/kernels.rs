@@ -49,6 +49,9 @@ use support::case::Case;
 use support::sandbox::{CLSAN, CheckedRun, Sandbox};
 use support::tools::KERNEL_HOST;
 
+/// With `CLSAN_CASES=sample`, one case in so many runs, beside those that need a newer feature.
+const SAMPLE_STEP: usize = 6;
+
 fn main() {
     let arguments = Arguments::from_args();
     let root = support::tests_folder().join("kernels");
@@ -63,7 +66,12 @@ fn main() {
             Trial::test(name, move || compile_twin(&case)).with_kind("compile only")
         }
     };
-    let trials = support::files_under(&root, &["cl"]).into_iter().map(trial).collect();
+    let is_sampled = std::env::var_os("CLSAN_CASES").is_some_and(|which| which == "sample");
+    let is_chosen = |(index, trial): &(usize, Trial)| {
+        !is_sampled || trial.kind() == "newer feature" || index % SAMPLE_STEP == 0
+    };
+    let all = support::files_under(&root, &["cl"]).into_iter().map(trial);
+    let trials = all.enumerate().filter(is_chosen).map(|(_, trial)| trial).collect();
     libtest_mimic::run(&arguments, trials).exit();
 }
 

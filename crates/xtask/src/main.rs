@@ -5,6 +5,7 @@ mod example;
 mod fuzz;
 mod package;
 mod system;
+mod test;
 mod test_tools;
 
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ enum Task {
     Example,
     /// Run all the tests
     Test {
-        /// Let PoCL compile each kernel for its group size, and run every kernel case on the newer PoCL too
+        /// Let PoCL compile each kernel for its group size, and run every kernel case and 200 generated kernels on each driver
         #[arg(long)]
         thorough: bool,
     },
@@ -66,7 +67,7 @@ fn main() -> Result<()> {
     shell.change_dir(repository()?);
     match task {
         Task::Example => example::run(&shell),
-        Task::Test { thorough } => test(&shell, thorough),
+        Task::Test { thorough } => test::run(&shell, thorough),
         Task::Corpus { filter } => corpus(&shell, filter),
         Task::Bench(arguments) => bench::run(&shell, &arguments),
         Task::CheckCorpus { mutants } => check_corpus(&shell, mutants),
@@ -74,7 +75,7 @@ fn main() -> Result<()> {
         Task::Fuzz(arguments) => fuzz::run(&shell, &arguments),
         Task::BenchReduce { filter, clsan } => bench_reduce(&shell, filter, clsan),
         Task::Package => package::run(&shell),
-        Task::Setup => set_up_tests(&shell).map(drop),
+        Task::Setup => test::only_set_up(&shell),
     }
 }
 
@@ -83,32 +84,6 @@ fn repository() -> Result<PathBuf> {
     let here = std::env::current_dir()?;
     let root = here.ancestors().find(|folder| folder.join("crates/xtask").is_dir());
     Ok(root.context("run this inside clsan's repository")?.to_owned())
-}
-
-fn test(shell: &Shell, is_thorough: bool) -> Result<()> {
-    let newer_pocl = set_up_tests(shell)?;
-    // Some tests run faulty kernels unchecked, which must not happen on somebody's GPU.
-    let only_pocl = shell.create_dir("target/test-tools/vendors/")?;
-    shell.copy_file(system::POCL_ICD, only_pocl.join("pocl.icd"))?;
-    cmd!(shell, "cargo test --locked --workspace")
-        .env("OCL_ICD_VENDORS", only_pocl)
-        // Unrolling a twin over a small group takes PoCL several times as long as all the rest.
-        .env("POCL_WORK_GROUP_SPECIALIZATION", if is_thorough { "1" } else { "0" })
-        .env_remove("OCL_ICD_FILENAMES")
-        .run()?;
-    match newer_pocl {
-        Ok(vendors) => {
-            eprintln!("Running kernel tests on the newer PoCL.");
-            let filter = (!is_thorough).then_some("[newer feature]");
-            // With `--package` in place of `--workspace`, Cargo would build it again with other features.
-            cmd!(shell, "cargo test --locked --workspace --test kernels -- {filter...}")
-                .env("OCL_ICD_VENDORS", vendors)
-                .env_remove("OCL_ICD_FILENAMES")
-                .run()?;
-        }
-        Err(reason) => eprintln!("The kernel tests did NOT run on a newer PoCL: {reason:#}."),
-    }
-    Ok(())
 }
 
 fn corpus(shell: &Shell, filter: Option<String>) -> Result<()> {
@@ -150,13 +125,4 @@ fn bench_reduce(shell: &Shell, filter: Option<String>, clsan: Option<PathBuf>) -
     )
     .run()?;
     Ok(())
-}
-
-/// The inner result is the newer PoCL's vendors folder, which the tests can do without.
-fn set_up_tests(shell: &Shell) -> Result<Result<PathBuf>> {
-    system::install(shell, system::missing_for_tests(shell))?;
-    test_tools::fetch_cuda_loader(shell)?;
-    test_tools::fetch_sarif_schema(shell)?;
-    Ok(test_tools::fetch_newer_pocl(shell)
-        .inspect_err(|reason| eprintln!("Going on without a newer PoCL: {reason:#}.")))
 }

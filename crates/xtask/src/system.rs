@@ -10,6 +10,7 @@ use crate::test_tools;
 
 const OLDEST_CLANG: u32 = 15;
 pub const POCL_ICD: &str = "/etc/OpenCL/vendors/pocl.icd";
+pub const RUSTICL_ICD: &str = "/etc/OpenCL/vendors/rusticl.icd";
 
 pub struct Need {
     what: &'static str,
@@ -43,13 +44,21 @@ pub fn missing_for_bench(shell: &Shell) -> Vec<Need> {
 }
 
 pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
-    let can_fetch_loader =
-        !test_tools::lacks_cuda_loader(shell) || succeeds(cmd!(shell, "python3 -m pip --version"));
+    let can_fetch_wheels =
+        !test_tools::lacks_wheels(shell) || succeeds(cmd!(shell, "python3 -m pip --version"));
+    // Older releases of that package have only Mesa's other driver.
+    let has_mesa =
+        shell.path_exists(RUSTICL_ICD) || shell.path_exists("/etc/OpenCL/vendors/mesa.icd");
     let needs = [
         unless(succeeds(cmd!(shell, "git --version")), "git", &["git"]),
         // Without any platform, the example's needs include it already.
         unless(shell.path_exists(POCL_ICD) || !has_platform(), "PoCL", &["pocl-opencl-icd"]),
-        unless(can_fetch_loader, "pip, to fetch CUDA's OpenCL loader", &["python3-pip"]),
+        unless(has_mesa, "Mesa's rusticl", &["mesa-opencl-icd"]),
+        unless(
+            can_fetch_wheels,
+            "pip, to fetch CUDA's loader and Intel's runtime",
+            &["python3-pip"],
+        ),
         unless(succeeds(cmd!(shell, "chromium --version")), "Chromium", &["chromium"]),
         unless(succeeds(cmd!(shell, "oclgrind --version")), "Oclgrind", &["oclgrind"]),
     ];

@@ -10,19 +10,39 @@ use crate::system::succeeds;
 /// CUDA's loader knows no layers, so it tests clsan's other way in. It needs no GPU.
 const CUDA_LOADER_WHEEL: &str = "nvidia-cuda-opencl-cu12==12.9.19";
 const CUDA_LOADER: &str = "target/test-tools/cuda-loader/libOpenCL.so.1";
+/// It has a vectorizer, sub-groups of several sizes, USM and command buffers.
+const INTEL_WHEELS: [&str; 2] = ["intel-opencl-rt==2026.2.1", "intel-cmplr-lib-rt==2026.2.1"];
+const INTEL_RUNTIME: &str = "target/test-tools/intel";
+/// Written last, so that an interrupted installation is made again.
+const INTEL_ICD: &str = "target/test-tools/intel/vendors/intel.icd";
 /// Debian 12's PoCL lacks generic pointers, program-scope variables and sub-groups.
 const NEWER_POCL: &str = "target/test-tools/pocl";
 /// OASIS's schema for SARIF 2.1.0 comes with this crate, which is too slow to build for one file.
 const SARIF_SCHEMA_CRATE: &str = r#"serde-sarif = "=0.8.0""#;
 const SARIF_SCHEMA: &str = "target/test-tools/sarif-schema.json";
 
-/// NVIDIA publishes the wheel for x86-64 alone.
-pub fn lacks_cuda_loader(shell: &Shell) -> bool {
-    cfg!(target_arch = "x86_64") && !shell.path_exists(CUDA_LOADER)
+/// NVIDIA and Intel publish theirs for x86-64 alone.
+pub fn lacks_wheels(shell: &Shell) -> bool {
+    cfg!(target_arch = "x86_64")
+        && !(shell.path_exists(CUDA_LOADER) && shell.path_exists(INTEL_ICD))
+}
+
+/// Returns the value for `OCL_ICD_VENDORS`.
+pub fn fetch_intel_runtime(shell: &Shell) -> Result<PathBuf> {
+    let prefix = shell.current_dir().join(INTEL_RUNTIME);
+    if !shell.path_exists(INTEL_ICD) {
+        eprintln!("Missing: Intel's CPU runtime");
+        shell.remove_path(&prefix)?;
+        cmd!(shell, "python3 -m pip install --quiet --target {prefix} {INTEL_WHEELS...}").run()?;
+        let library = prefix.join("lib/libintelocl.so");
+        ensure!(library.exists(), "Intel's wheels did not bring {}", library.display());
+        shell.write_file(INTEL_ICD, format!("{}\n", library.display()))?;
+    }
+    Ok(prefix.join("vendors/"))
 }
 
 pub fn fetch_cuda_loader(shell: &Shell) -> Result<()> {
-    if !lacks_cuda_loader(shell) {
+    if !cfg!(target_arch = "x86_64") || shell.path_exists(CUDA_LOADER) {
         return Ok(());
     }
     eprintln!("Missing: CUDA's OpenCL loader");

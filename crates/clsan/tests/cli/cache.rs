@@ -43,7 +43,7 @@ fn damaged_files_and_folders_that_cannot_be_written_change_nothing() {
     example::assert_bug_is_found(sandbox.clsan(&[]), sandbox.folder());
 
     // Permissions would not stop root.
-    for part in ["layers", "macros", "twins"] {
+    for part in ["macros", "twins", "tried-twins"] {
         fs::remove_dir_all(sandbox.path("cache/clsan").join(part)).unwrap();
         std::os::unix::fs::symlink("/dev/full", sandbox.path("cache/clsan").join(part)).unwrap();
     }
@@ -54,7 +54,6 @@ fn damaged_files_and_folders_that_cannot_be_written_change_nothing() {
 fn the_oldest_twins_go_first_and_sources_last() {
     let sandbox = Sandbox::new();
     sandbox.start(&[]).finish("").exits(0);
-    let layer = fs::metadata(&files(&sandbox, "layers")[0]).unwrap().len();
     for (age, name) in [(30, "sources/a"), (20, "twins/old"), (10, "twins/new")] {
         let (name, day) = (format!("cache/clsan/{name}"), std::time::Duration::from_secs(86_400));
         sandbox.write(&name, &"x".repeat(1000));
@@ -63,15 +62,17 @@ fn the_oldest_twins_go_first_and_sources_last() {
         fs::File::open(sandbox.path(&name)).unwrap().set_times(times).unwrap();
     }
     let mut clsan = sandbox.clsan(&["run"]);
-    Running::start(clsan.env("CLSAN_CACHE_LIMIT", (layer + 2500).to_string())).finish("").exits(0);
+    Running::start(clsan.env("CLSAN_CACHE_LIMIT", "2500")).finish("").exits(0);
     assert_eq!(files(&sandbox, "twins"), [sandbox.path("cache/clsan/twins/new")]);
-    assert_eq!(files(&sandbox, "sources").len() + files(&sandbox, "layers").len(), 2);
+    assert_eq!(files(&sandbox, "sources").len(), 1);
 }
 
 #[test]
 fn clearing_spares_a_layer_in_use_and_what_a_link_leads_to() {
     let sandbox = Sandbox::new();
-    let running = sandbox.start(&[]);
+    // No loader takes a library from there, so it goes into the cache.
+    fs::create_dir(sandbox.path("with:colon")).unwrap();
+    let running = Running::start(sandbox.clsan(&["run"]).env("TMPDIR", "with:colon"));
     sandbox.write("cache/clsan/twins/one", &"x".repeat(2048));
     sandbox.write("mine/file", "text");
     std::os::unix::fs::symlink(sandbox.path("mine"), sandbox.path("cache/clsan/sources")).unwrap();

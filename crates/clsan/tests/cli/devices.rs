@@ -23,3 +23,12 @@ fn a_driver_that_is_gone_is_named_with_its_icd_file() {
     let listing = Ran::from(&mut command).exits(2).says("pocl-opencl-icd").stdout;
     assert!(listing.contains("stale.icd: libuninstalled.so\n  not usable: "), "{listing}");
 }
+
+#[test]
+fn the_vendors_variable_may_name_one_file() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.clsan(&["devices"]);
+    command.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd").env_remove("OCL_ICD_FILENAMES");
+    let listing = Ran::from(&mut command).exits(0).stdout;
+    assert_eq!(listing.matches("Library:").count(), 1, "{listing}");
+}

@@ -173,3 +173,34 @@ fn markup_stays_text_in_junit() {
     let cases = junit_cases(&sandbox.read("report.xml"));
     assert!(cases.len() == 2 && cases[1].ends_with(&format!("failure, {shown}")), "{cases:#?}");
 }
+
+#[test]
+fn sarif_keeps_to_githubs_limit_with_errors_first() {
+    let sandbox = Sandbox::new();
+    let warning = |line| Finding { severity: Severity::Warning, ..overflow_in("k", "a.cl", line) };
+    let findings = (1..=25_000).map(warning).chain([overflow_in("k", "z.cl", 1)]);
+    sandbox.run_finding(&["--sarif", "report.sarif", "--log-file", "log"], findings).exits(1);
+    let log = sandbox.json("report.sarif");
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert_eq!(results.len(), 25_000);
+    assert!(results.iter().any(|result| result["level"] == "error"));
+}
+
+#[test]
+fn a_name_that_is_not_utf8_keeps_its_bytes_in_sarif() {
+    use std::os::unix::ffi::OsStrExt;
+    let (sandbox, name) = (Sandbox::new(), std::ffi::OsStr::from_bytes(b"caf\xe9.cl"));
+    fs::write(sandbox.folder().join(name), "kernel void k(void) { missing; }").unwrap();
+    sandbox.clsan(&["check", "--sarif", "report.sarif"]).arg(name).output().unwrap();
+    let place = &sandbox.json("report.sarif")["runs"][0]["results"][0]["locations"][0];
+    assert_eq!(place["physicalLocation"]["artifactLocation"]["uri"], "caf%E9.cl");
+}
+
+#[test]
+fn a_dash_is_standard_output() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.run_finding(&["--json", "-"], [complete_overflow()]).exits(1).stdout;
+    assert_eq!(validate(&serde_json::from_str(&printed).unwrap(), OUR_SCHEMA), Ok(()));
+    assert!(!sandbox.path("-").exists());
+    sandbox.run(&["run", "--json", "-", "--sarif", "-", "true"]).exits(2).says("both name");
+}

@@ -30,7 +30,7 @@ fn children_are_followed_and_their_findings_merged() {
     let sandbox = Sandbox::new();
     example::build_in(sandbox.folder());
     let ran = sandbox.run(&["run", "sh", "-c", "./squares & ./squares; wait"]).exits(1);
-    ran.says("16 work-items in all").says("1 error. 2 launches: 0 proved safe, 2 checked");
+    ran.says("16 work-items did this").says("1 error. 2 launches: 0 proved safe, 2 checked");
 }
 
 #[test]
@@ -48,41 +48,39 @@ fn the_program_keeps_its_streams_and_arguments() {
 #[test]
 fn the_users_layers_and_drivers_are_kept_and_ours_is_there_once() {
     let sandbox = Sandbox::new();
-    let ours = layer_path(&mut sandbox.clsan(&PRINT_LAYER));
-    let ours = ours.display();
     let mut nested =
-        sandbox.clsan(&["run", "--allow-no-opencl", CLSAN, "run", "--allow-no-opencl"]);
-    nested.args(["printenv", "OPENCL_LAYERS", "CLSAN_OPENCL_LAYERS", "OCL_ICD_FILENAMES"]);
+        sandbox.clsan(&["run", "--allow-no-opencl", CLSAN, "run", "--allow-no-opencl", "printenv"]);
+    nested.args(["CLSAN_SESSION", "OPENCL_LAYERS", "CLSAN_OPENCL_LAYERS"]);
+    nested.args(["OCL_ICD_LAYERS", "OCL_ICD_FILENAMES"]);
     nested.env("OPENCL_LAYERS", "a.so:b.so").env("OCL_ICD_FILENAMES", "c.so");
-    let expected = format!("a.so:b.so:{ours}\na.so:b.so:{ours}\n{ours}:c.so\n");
-    assert_eq!(Ran::from(&mut nested).exits(0).stdout, expected);
+    let printed = Ran::from(&mut nested).exits(0).stdout;
+    let (folder, lists) = printed.split_once('\n').unwrap();
+    let ours = format!("{folder}/libclsan_layer.so");
+    assert_eq!(lists, format!("a.so:b.so:{ours}\na.so:b.so:{ours}\n{ours}\n{ours}:c.so\n"));
 }
 
 #[test]
-fn the_cache_is_private_and_a_damaged_layer_is_replaced() {
+fn the_layer_lies_in_a_temporary_folder_that_is_removed() {
     let sandbox = Sandbox::new();
-    let path = layer_path(&mut sandbox.clsan(&PRINT_LAYER));
+    let path = layer_path(sandbox.clsan(&PRINT_LAYER).env("TMPDIR", "tmp"));
+    assert!(path.starts_with(sandbox.path("tmp").canonicalize().unwrap()), "{path:?}");
+    assert_eq!(fs::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
+}
+
+#[test]
+fn the_private_cache_holds_the_layer_if_the_temporary_folder_cannot() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("with:colon")).unwrap();
+    let unpack = || layer_path(sandbox.clsan(&PRINT_LAYER).env("TMPDIR", "with:colon"));
+    let path = unpack();
     assert!(path.starts_with(sandbox.path("cache/clsan")), "{path:?}");
     assert_eq!(fs::metadata(sandbox.path("cache/clsan")).unwrap().mode() & 0o777, 0o700);
     let library = fs::read(&path).unwrap();
     assert!(library.starts_with(b"\x7fELF"));
 
     fs::write(&path, vec![0; library.len()]).unwrap();
-    assert_eq!(layer_path(&mut sandbox.clsan(&PRINT_LAYER)), path);
+    assert_eq!(unpack(), path);
     assert!(fs::read(&path).unwrap() == library);
-}
-
-#[test]
-fn an_unusable_cache_gives_way_to_a_temporary_folder_that_is_removed() {
-    let sandbox = Sandbox::new();
-    sandbox.write("file", "");
-    for cache in ["file", "with:colon"] {
-        let mut clsan = sandbox.clsan(&PRINT_LAYER);
-        let path =
-            layer_path(clsan.env("XDG_CACHE_HOME", sandbox.path(cache)).env("TMPDIR", "tmp"));
-        assert!(path.starts_with(sandbox.path("tmp").canonicalize().unwrap()), "{path:?}");
-        assert_eq!(fs::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
-    }
 }
 
 #[test]
@@ -92,7 +90,7 @@ fn options_reach_the_layer() {
                    --reject-binaries --no-prove --stats";
     let running = sandbox.start(&options.split(' ').collect::<Vec<_>>());
     let settings = running.session.settings.clone();
-    running.finish("").exits(0);
+    running.finish("").exits(2);
     assert_eq!(settings.kernels, ["a*", "{b,c}"]);
     assert_eq!(settings.skipped_kernels, ["ab"]);
     assert_eq!((settings.launch_skip, settings.launch_count), (2, Some(3)));

@@ -28,3 +28,4 @@ mod sandbox;
 mod signals;
 mod statuses;
 mod suppressions;
+mod whole_runs;

@@ -74,7 +74,7 @@ fn repeats_merge_whichever_folder_each_run_was_in() {
         .run(&["report", "--json", "all.json", "--error-exitcode", "9", "two.json", "tmp.json"])
         .exits(9)
         .says("--> src/k.cl:4:5")
-        .says("36 work-items in all")
+        .says("36 work-items did this")
         .says("= in src.json, build.json, tmp.json\n")
         .says("clsan: sh (build.json) exited with status 3.")
         .says("clsan: 1 error. 6 launches: 0 proved safe, 6 checked at run time, 0 unchecked.");

@@ -22,12 +22,12 @@ fn wait_until(condition: impl Fn() -> bool) {
 fn a_finding_is_printed_once_while_the_program_still_runs() {
     let sandbox = Sandbox::new();
     let running = sandbox.start(&["--log-file", "log"]).find(overflow_in("k", "k.cl", 4));
-    wait_until(|| sandbox.read("log").contains("12 work-items in all"));
+    wait_until(|| sandbox.read("log").contains("12 work-items did this"));
     let ran = running.find(overflow_in("k", "k.cl", 4)).find(note()).finish("").exits(1);
     let log = sandbox.read("log");
     assert_eq!((log.matches("error[").count(), &*ran.stderr), (1, ""), "{log}");
     let end = "note[unchecked]: a binary\n\n\
-               clsan: out-of-bounds at k.cl:4:5, shown above: 24 work-items in all.\n\
+               clsan: out-of-bounds at k.cl:4:5, shown above: 24 work-items did this.\n\
                clsan: 1 error, 1 note.";
     assert!(log.contains(end), "{log}");
 }

@@ -83,7 +83,7 @@ fn cargo_test() {
 
 #[test]
 fn mpi() {
-    let ran = finds_the_bug(&project(), "## MPI").says("16 work-items in all");
+    let ran = finds_the_bug(&project(), "## MPI").says("16 work-items did this");
     ran.says("= in reports/rank-0.json, reports/rank-1.json");
 }
 

@@ -27,7 +27,7 @@ error[out-of-bounds]: write of 4 bytes past the end of `out`
 4 |         out[i] = i * i;
   |         ^^^^^^ index 8, but `out` holds 8 ints (32 bytes)
   |
-  = kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items in all
+  = kernel `squares`, launch 1, work-item (8, 0, 0); 24 work-items did this
   = `out` is argument 0
   = help: sizes are in bytes
 note: buffer created here

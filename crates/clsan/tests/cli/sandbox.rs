@@ -153,9 +153,7 @@ impl Running {
 
     /// Sends an event in the shell's name.
     pub fn send(self, event: Event) -> Self {
-        let path = self.session.folder().join(format!("{}.events", self.shell_pid));
-        let mut file = fs::File::options().create(true).append(true).open(path).unwrap();
-        writeln!(file, "{}", serde_json::to_string(&event).unwrap()).unwrap();
+        self.session.send(self.shell_pid, &event).unwrap();
         self
     }
 

@@ -36,8 +36,18 @@ fn a_run_that_never_reached_opencl_is_not_called_clean() {
 fn strict_makes_an_error_of_what_is_unchecked() {
     let sandbox = Sandbox::new();
     let note = Finding::new(Kind::Unchecked, Severity::Note, "a binary");
-    let run = |options| sandbox.start(options).count(Counter::Launched, 1).find(note.clone());
-    run(&[]).finish("").exits(0).says("note[unchecked]: a binary").says("no errors, 1 note.");
+    let run = |options| {
+        sandbox
+            .start(options)
+            .count(Counter::Launched, 2)
+            .count(Counter::Proved, 1)
+            .find(note.clone())
+    };
+    run(&[])
+        .finish("")
+        .exits(0)
+        .says("note[unchecked]: a binary")
+        .says("what was checked, 1 note.");
     run(&["--strict"]).finish("").exits(1).says("error[unchecked]: a binary").says("1 error.");
 }
 

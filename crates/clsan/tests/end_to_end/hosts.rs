@@ -163,6 +163,20 @@ mod binaries {
     }
 
     #[test]
+    fn a_cache_that_was_filled_without_clsan_is_passed_over_and_kept() {
+        let (host, scenario) = (Host::new("binaries"), "load_or_save");
+        assert_eq!(host.plain(scenario), "1 0\n");
+        host.check(scenario).finds(&[]).checks_all(1);
+        assert_overrun_is_caught(&host, scenario);
+        assert_eq!(host.plain(scenario), NOT_CONTAINED);
+        host.check_with(&["--keep-driver-version"], scenario).prints(NOT_CONTAINED).exits_with(2);
+
+        // clsan no longer knows the binary that was saved under it.
+        fs::remove_dir_all(host.sandbox.path().join("cache")).unwrap();
+        host.check(scenario).finds(&[]).checks_all(1);
+    }
+
+    #[test]
     fn an_unknown_binary_is_an_error_when_strict() {
         saved_without_clsan().check_with(&["--strict"], "load").finds(&["unchecked error"]);
     }
@@ -366,6 +380,22 @@ mod filters {
     }
 
     #[test]
+    fn kernels_may_be_listed_with_commas() {
+        let findings = ["out-of-bounds kernel=fill_a", "out-of-bounds kernel=fill_b"];
+        assert_chooses(&["--kernel", "fill_a,fill_b"], &[1, 2, 3, 4, 5, 6], &findings);
+    }
+
+    #[test]
+    fn a_filter_that_matches_nothing_fails_the_run_and_names_the_kernels() {
+        let host = Host::new("execution");
+        for filter in [["--kernel", "fill"], ["--launch-skip", "6"]] {
+            let run = host.check_with(&filter, "alternating_kernels");
+            run.exits_with(2).mentions(&filter.join(" ")).mentions("`fill_a`, `fill_b`");
+            run.mentions("clsan: nothing was checked");
+        }
+    }
+
+    #[test]
     fn skip_kernel_overrules_kernel() {
         let options = ["--kernel", "fill_?", "--skip-kernel", "fill_b"];
         assert_chooses(&options, &[1, 3, 5], &["out-of-bounds kernel=fill_a count=3"]);
@@ -511,15 +541,19 @@ mod faulty_driver {
     }
 
     #[test]
-    fn a_twin_that_crashes_the_compiler_is_owned_up_to_and_not_built_again() {
+    fn a_twin_that_crashes_the_compiler_costs_only_its_checks() {
         let host = host("build-aborts");
-        let crash = host.check("add_twice");
-        crash.reports(&["unchecked kernel=add"]).exits_with(ABORTED).mentions("twin");
+        assert_falls_back(&host, "crashes the driver's compiler");
         let saved = crate::support::files_under(&host.sandbox.path().join("cache"), &["cl"]);
         let [saved] = saved.as_slice() else { panic!("expected one saved twin: {saved:?}") };
         assert!(fs::read_to_string(saved).unwrap().contains("__clsan_log"));
-        crash.mentions(saved.to_str().unwrap());
+        assert_falls_back(&host, saved.to_str().unwrap());
+    }
 
-        assert_falls_back(&host, "crashed");
+    #[test]
+    fn a_death_in_a_twin_is_owned_up_to() {
+        let run = host("twin-dies").check("add_twice");
+        run.exits_with(ABORTED).mentions("`add`").mentions("clsan may be the cause");
+        assert!(!run.run.stderr.contains("no errors"), "{}", run.run);
     }
 }

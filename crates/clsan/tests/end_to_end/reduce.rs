@@ -172,6 +172,17 @@ fn a_launch_that_crashes_the_driver_keeps_its_launch() {
     run_host(&sandbox, ABORTED);
 }
 
+#[test]
+fn a_launch_that_hangs_must_end_on_a_reference() {
+    let sandbox = with_fault("launch-hangs", "k");
+    sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1\n<size=4 fill=0>\n");
+    let arguments = "k.sim --hang --timeout 8 --passes declarations";
+    sandbox.write("k.cl", "kernel void k(volatile global int *out) { while (!out[0]) {} }");
+    assert_holds(&reduce(&sandbox, arguments, 2).stderr, &["may be endless"]);
+    sandbox.write("k.cl", KERNEL);
+    assert_holds(&reduce(&sandbox, arguments, 0).stderr, &["and ends with -cl-opt-disable"]);
+}
+
 /// The script keeps the source as it was written, so the host needs the headers too.
 #[test]
 fn the_host_repeats_every_kind_of_argument_and_of_build() {

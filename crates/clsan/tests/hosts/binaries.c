@@ -1,7 +1,7 @@
 // An application with a cache of its own, in one file of the working folder.
 #include "host.h"
 
-static const char *const cache = "fill.bin";
+static char cache[1024] = "fill.bin";
 
 // The source means nothing without its options and its header, which does not last.
 static cl_program build_and_save(void) {
@@ -41,4 +41,11 @@ static void load(void) {
     overrun(kernel_of(program, "fill"));
 }
 
-MAIN(SCENARIO(save), SCENARIO(load))
+// As real applications do, it keeps one binary for each version of the driver.
+static void load_or_save(void) {
+    CHECK(clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof cache, cache, NULL));
+    if (access(cache, F_OK) == 0) load();
+    else save();
+}
+
+MAIN(SCENARIO(save), SCENARIO(load), SCENARIO(load_or_save))

@@ -4,6 +4,7 @@
 //
 //   work-group-size, out-of-resources   launches are refused with that status
 //   build-fails, build-aborts           in clBuildProgram
+//   twin-dies                           in the enqueue
 //   local-memory                        kernels need more than any device has; launching one aborts
 //   parameter-size=N                    arguments may take N bytes, and launches with more are refused
 //   shadows-fail                        twins that have shadows do not build
@@ -21,6 +22,7 @@
 //
 //   zeroed-argument=N                   its argument N arrives as zeros
 //   launch-crashes                      in the enqueue, unless it is a twin
+//   launch-hangs                        likewise
 //   last-group-lost                     of a launch in one dimension
 //   groups-reversed                     no fault, but another order than PoCL's. It spares twins, which need group ids
 //
@@ -182,10 +184,12 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
     if (is_twin(kernel)) {
         if (fault_is("work-group-size")) return CL_INVALID_WORK_GROUP_SIZE;
         if (fault_is("out-of-resources") || are_arguments_too_large()) return CL_OUT_OF_RESOURCES;
+        if (fault_is("twin-dies")) crash();
         // As PoCL does.
         if (fault_is("local-memory")) crash();
     }
     if (strikes_kernel("launch-crashes", kernel) && !is_twin(kernel)) crash();
+    while (strikes_kernel("launch-hangs", kernel) && !is_twin(kernel)) pause();
     size_t rest = local ? *global - *local : 0;
     if (strikes_kernel("last-group-lost", kernel)) global = &rest;
     if (strikes_kernel("groups-reversed", kernel) && !is_twin(kernel)) {

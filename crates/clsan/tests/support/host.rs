@@ -70,12 +70,16 @@ impl Host {
 
     /// Puts CUDA's loader, which knows no layers, in the place of the system's.
     pub fn with_cuda_loader(mut self) -> Self {
-        let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-        let folder = workspace.join("target/test-tools/cuda-loader");
-        assert!(folder.join("libOpenCL.so.1").exists(), "no CUDA loader: run `cargo xtask setup`");
-        self.sandbox.set("LD_LIBRARY_PATH", folder);
+        self.sandbox.set("LD_LIBRARY_PATH", test_tool("cuda-loader"));
         let libraries = self.sandbox.output_of("ldd", &[self.program.to_str().unwrap()]);
         assert!(libraries.contains("cuda-loader/libOpenCL.so.1"), "not in use:\n{libraries}");
+        self
+    }
+
+    /// Makes Intel's CPU runtime the only driver.
+    pub fn on_intels_runtime(mut self) -> Self {
+        let vendors = test_tool("intel/vendors/");
+        self.sandbox.set("OCL_ICD_VENDORS", vendors);
         self
     }
 
@@ -104,6 +108,12 @@ fn source(name: &str) -> PathBuf {
     super::tests_folder().join(format!("hosts/{name}.c"))
 }
 
+fn test_tool(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/test-tools").join(name);
+    assert!(path.exists(), "no {name}: run `cargo xtask setup`");
+    path
+}
+
 fn pocl_library() -> String {
     let vendors = env::var_os("OCL_ICD_VENDORS").unwrap_or("/etc/OpenCL/vendors".into());
     let entry = fs::read_to_string(Path::new(&vendors).join("pocl.icd"));
@@ -116,7 +126,9 @@ impl CheckedRun {
     pub fn finds(&self, patterns: &[&str]) -> &Self {
         assert_eq!(self.report.program.exit_code, Some(0), "the program failed\n{}", self.run);
         let has_errors = patterns.iter().any(|text| Pattern::parse(text).is_error());
-        self.reports(patterns).exits_with(has_errors.into())
+        let launches = &self.report.launches;
+        let checked_none = launches.total > 0 && launches.checked() == 0;
+        self.reports(patterns).exits_with(if has_errors { 1 } else { 2 * i32::from(checked_none) })
     }
 
     /// clsan found just these, however the program ended.

@@ -189,3 +189,20 @@ fn a_refused_launch_is_explained() {
     sandbox.write("k.sim", "k.cl k 1 1 1 1 1 1 <size=1000000000>");
     replay(&sandbox, &["k.sim"], 1).says("bytes of local memory, and the device has");
 }
+
+#[test]
+fn a_capture_remembers_the_checks_that_were_on() {
+    let sandbox = crate::support::sandbox::Sandbox::new();
+    for (check, body, kind) in [
+        ("race", "out[0] = get_global_id(0);", "error[data-race]"),
+        ("uninit", "if (fresh[1]) out[get_global_id(0)] = 1;", "error[uninitialized]"),
+    ] {
+        let buffers = "// buffer: out int[4]\n// buffer: fresh int[4] unset\n";
+        let kernel = format!("kernel void k(global int *out, global int *fresh) {{ {body} }}");
+        sandbox.write("k.cl", format!("{buffers}// launch: k(out, fresh) global=4\n{kernel}"));
+        let options = ["--checks", "default", "--checks", check, "--capture", check];
+        sandbox.check(&options, &crate::support::tools::KERNEL_HOST, &["k.cl"]).mentions(kind);
+        replay(&sandbox, &[check], 1).says(kind);
+        replay(&sandbox, &[check, "--checks", "bounds"], 0);
+    }
+}

@@ -1,0 +1,43 @@
+//! Random valid kernels give the same results with every check on as without clsan. `cargo xtask test`
+//! runs this on each maker's driver. `CLSAN_UNHARMED_SEEDS=100..200` chooses other kernels.
+
+use crate::random_kernel::{Form, generate};
+use crate::support::sandbox::Sandbox;
+use crate::support::tools::KERNEL_HOST;
+
+/// Kernels in one program, since a driver is slow to start.
+const BATCH: usize = 5;
+
+#[test]
+fn generated_kernels_give_the_same_results_under_every_check() {
+    let seeds = Vec::from_iter(clsan_soundness::seeds_in("CLSAN_UNHARMED_SEEDS").unwrap_or(0..5));
+    let failures: Vec<_> = seeds.chunks(BATCH).flat_map(failures_among).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn failures_among(seeds: &[u64]) -> Vec<String> {
+    let sandbox = Sandbox::with_shared_cache();
+    let (text, _) = generate(seeds.iter().copied(), Form::Valid);
+    sandbox.write("case.cl", &text);
+    let plain = sandbox.run(&*KERNEL_HOST, &["case.cl"]);
+    let failure = |more: &[&str]| {
+        let options = [&["--strict", "--checks=default,race,uninit"], more].concat();
+        let run = sandbox.check(&options, &KERNEL_HOST, &["case.cl"]).run;
+        ((plain.status, run.status, &run.stdout) != (0, 0, &plain.stdout))
+            .then(|| format!("with {options:?}:\n{run}\nwithout clsan:\n{plain}"))
+    };
+    match (failure(&["--no-prove"]).or_else(|| failure(&[])), seeds) {
+        (None, _) => Vec::new(),
+        (Some(failure), [seed]) => {
+            vec![format!("{text}\nCLSAN_UNHARMED_SEEDS={seed}..{}\n{failure}", seed + 1)]
+        }
+        (Some(failure), _) => {
+            let alone: Vec<_> = seeds.chunks(1).flat_map(failures_among).collect();
+            if alone.is_empty() {
+                vec![format!("the seeds {seeds:?} together\n{failure}")]
+            } else {
+                alone
+            }
+        }
+    }
+}
