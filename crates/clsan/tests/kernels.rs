@@ -18,6 +18,7 @@
 //! | `options: TEXT` | The build options |
 //! | `flags: FLAG...` | Options of `clsan run` |
 //! | `needs: FEATURE...` | `generic`, `globals` or `subgroups`. On a device without, the case is listed as `compile only`, and clang compiles its twin |
+//! | `except: PLATFORM, REASON` | On a platform whose name starts so, the case is listed as ignored, with the reason |
 //! | `buffer: NAME TYPE[N] [FLAG] [iota \| = VALUE...]` | `TYPE` is `uchar`, `ushort`, `int`, `long` or `float`; `FLAG` is `read-only` or `write-only`. It holds zeros, or 0, 1, 2..., or the values over and over |
 //! | `buffer: NAME TYPE[N] [FLAG] unset` | It is not written, nor printed at the end |
 //! | `write: NAME FIRST COUNT`, `fill:`, `map:` | The host zeroes some elements in that way |
@@ -58,8 +59,16 @@ fn main() {
     let features = Sandbox::new().output_of(&*KERNEL_HOST, &["--features"]);
     let trial = |path: PathBuf| {
         let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
-        let case = Case::read(&path);
-        if case.needs.iter().all(|need| device_has(&features, need)) {
+        let mut case = Case::read(&path);
+        let exception = case.exceptions.iter().find(|(platform, _)| features.starts_with(platform));
+        let mut excuse = exception.map(|(_, reason)| reason.clone());
+        if !features.contains("cl_khr_int64_base_atomics") {
+            case.flags.iter_mut().for_each(|flag| *flag = flag.replace(",race", ""));
+            excuse = excuse.or(name.starts_with("race/").then(|| "no 64-bit atomics".into()));
+        }
+        if let Some(excuse) = excuse {
+            Trial::test(name, move || run(&case)).with_kind(excuse).with_ignored_flag(true)
+        } else if case.needs.iter().all(|need| device_has(&features, need)) {
             let kind = if case.needs.is_empty() { "" } else { "newer feature" };
             Trial::test(name, move || run(&case)).with_kind(kind)
         } else {

@@ -44,8 +44,8 @@ pub fn missing_for_bench(shell: &Shell) -> Vec<Need> {
 }
 
 pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
-    let can_fetch_wheels =
-        !test_tools::lacks_wheels(shell) || succeeds(cmd!(shell, "python3 -m pip --version"));
+    let can_fetch_wheels = !test_tools::lacks_wheels(shell)
+        || succeeds(cmd!(shell, "python3 -c 'import ensurepip, pip'"));
     // Older releases of that package have only Mesa's other driver.
     let has_mesa =
         shell.path_exists(RUSTICL_ICD) || shell.path_exists("/etc/OpenCL/vendors/mesa.icd");
@@ -56,8 +56,8 @@ pub fn missing_for_tests(shell: &Shell) -> Vec<Need> {
         unless(has_mesa, "Mesa's rusticl", &["mesa-opencl-icd"]),
         unless(
             can_fetch_wheels,
-            "pip, to fetch CUDA's loader and Intel's runtime",
-            &["python3-pip"],
+            "pip and venv, to fetch CUDA's loader and Intel's runtime",
+            &["python3-pip", "python3-venv"],
         ),
         unless(succeeds(cmd!(shell, "chromium --version")), "Chromium", &["chromium"]),
         unless(succeeds(cmd!(shell, "oclgrind --version")), "Oclgrind", &["oclgrind"]),

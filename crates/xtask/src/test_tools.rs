@@ -33,7 +33,9 @@ pub fn fetch_intel_runtime(shell: &Shell) -> Result<PathBuf> {
     if !shell.path_exists(INTEL_ICD) {
         eprintln!("Missing: Intel's CPU runtime");
         shell.remove_path(&prefix)?;
-        cmd!(shell, "python3 -m pip install --quiet --target {prefix} {INTEL_WHEELS...}").run()?;
+        // `--target` would drop the libraries, which these wheels put beside Python's own.
+        cmd!(shell, "python3 -m venv {prefix}").run()?;
+        cmd!(shell, "{prefix}/bin/pip install --quiet {INTEL_WHEELS...}").run()?;
         let library = prefix.join("lib/libintelocl.so");
         ensure!(library.exists(), "Intel's wheels did not bring {}", library.display());
         shell.write_file(INTEL_ICD, format!("{}\n", library.display()))?;

@@ -145,11 +145,6 @@ impl Emitter<'_> {
     /// The last step of rewriting an expression.
     pub(super) fn harden(&mut self, expr: ExprId) {
         let node = &self.program[expr];
-        if let ExprKind::Variable(id) = node.kind
-            && let Some(home) = self.frame.homes.get(&id)
-        {
-            self.replace(expr, home.clone());
-        }
         if self.hardening.as_ref().is_some_and(|it| it.divisors.contains(&expr)) {
             let ty = node.ty.unqualified();
             let copy =

@@ -316,6 +316,11 @@ impl Emitter<'_> {
     /// Checks everything inside an expression whose own bounds nobody needs.
     fn rewrite(&mut self, expr: ExprId) {
         self.rewrite_by_kind(expr);
+        if let ExprKind::Variable(id) = self.program[expr].kind
+            && let Some(alias) = self.alias(id)
+        {
+            self.replace(expr, alias);
+        }
         self.harden(expr);
     }
 

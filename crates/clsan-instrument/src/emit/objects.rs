@@ -207,7 +207,16 @@ impl Emitter<'_> {
 
     /// The text of the variable as an lvalue.
     pub(super) fn variable_name(&self, id: VariableId) -> String {
-        self.frame.homes.get(&id).cloned().unwrap_or_else(|| self.declared_name(id))
+        self.alias(id).unwrap_or_else(|| self.declared_name(id))
+    }
+
+    /// What stands for a variable that the twin does not use by its own name.
+    pub(super) fn alias(&self, id: VariableId) -> Option<String> {
+        let variable = &self.program[id];
+        let is_local =
+            variable.ty.space == Space::Local && variable.storage != Storage::ProgramScope;
+        let local = || is_local.then(|| format!("__CLSAN_LOCAL({})", self.declared_name(id)));
+        self.frame.homes.get(&id).cloned().or_else(local)
     }
 
     pub(super) fn declared_name(&self, id: VariableId) -> String {

@@ -41,6 +41,13 @@
 // that is really called. Adding this keeps it from being folded.
 #define __CLSAN_BLUR(state) (__CLSAN_ON_CPU && __CLSAN_TRACKS ? (state)->zero : 0)
 
+// Intel's CPU runtime moves it too, and misses a constant address where two paths meet.
+#if defined cl_intel_vec_len_hint
+#define __CLSAN_LOCAL(variable) (*(&variable + __clsan->zero))
+#else
+#define __CLSAN_LOCAL(variable) variable
+#endif
+
 // The object that a pointer came from. For an image only `object` counts; for a sampler, `base`
 // holds its bits.
 typedef struct {

@@ -1,8 +1,8 @@
 // Image coordinates.
 
 __CLSAN_HOT long __clsan_pack(int coordinate, int bits) {
-    long limit = (1L << (bits - 1)) - 1;
-    return (coordinate > limit ? limit : coordinate < -limit ? -limit : coordinate) & (2 * limit + 1);
+    int limit = (1u << (bits - 1)) - 1;
+    return (uint)(coordinate > limit ? limit : coordinate < -limit ? -limit : coordinate) & (2u * limit + 1);
 }
 
 // Lanes that are not in use hold the coordinate 0 and the size 1. The first `count` are reported.

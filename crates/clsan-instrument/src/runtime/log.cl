@@ -93,5 +93,10 @@ __CLSAN_HOT void __clsan_finish(__global uint *log, __global uint *alarm, uint l
         };
         __clsan_log_all(log, &summary, state->details);
         if (alarm) *alarm = 1;
+#if defined __CLSAN_ON_MESA && __CLSAN_TRACKS
+        // llvmpipe crashes on a private address, such as a mark's, unless some variable has one.
+        uchar addressed[4];
+        if (state->zero) *log = (size_t)addressed;
+#endif
     }
 }

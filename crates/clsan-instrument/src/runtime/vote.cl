@@ -26,7 +26,15 @@ __CLSAN_HOT __local volatile uint *__clsan_vote(bool is_active, bool flag, cl_me
                                                 __clsan_state *state) {
     __local volatile uint *ballot = state->ballots + state->ballot;
     atomic_add(ballot, is_active + flag * __CLSAN_FLAGGED);
+#if __CLSAN_ON_CPU || defined __NV_CL_C_VERSION
     barrier(fences | CLK_LOCAL_MEM_FENCE | __CLSAN_SHADOW_FENCE);
+#else
+    // A translator to SPIR-V takes only a constant here.
+#ifdef CLK_IMAGE_MEM_FENCE
+    if (fences & CLK_IMAGE_MEM_FENCE) mem_fence(CLK_IMAGE_MEM_FENCE);
+#endif
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
     state->ballots[(state->ballot + 2 * __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS] = 0;
     state->ballot = (state->ballot + __CLSAN_BALLOT_WORDS) % __CLSAN_BALLOTS;
     return ballot;

@@ -54,9 +54,12 @@ impl Preprocessor<'_> {
         let beside = including.rsplit_once('/').map(|(folder, _)| folder);
         let beside = beside.filter(|_| delimited.starts_with('"') && !next);
         let folders = self.options.include_folders.iter().map(String::as_str);
+        // Away from the working folder, quotes mean no more than angle brackets do from here on.
+        let like = if beside.is_some() { &format!("<{name}>") } else { delimited };
+        let here = (!self.environment.prefers_include_folders(like)).then_some(".");
         let mut paths: Vec<_> = beside
             .into_iter()
-            .chain(["."])
+            .chain(here)
             .chain(folders)
             .map(|folder| join(folder, name))
             .collect();

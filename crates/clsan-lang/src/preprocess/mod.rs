@@ -37,6 +37,11 @@ pub trait Environment {
         None
     }
 
+    /// Whether the driver finds `"name"` or `<name>` in an `-I` folder before it looks in the working one.
+    fn prefers_include_folders(&mut self, _delimited: &str) -> bool {
+        false
+    }
+
     /// The body of a macro that the driver predefines. A test such as `__has_builtin(x)` is asked
     /// under that spelling, and answered with `1` or nothing.
     fn driver_macro(&mut self, name: &str) -> Option<String>;

@@ -80,12 +80,13 @@ impl Build {
         let recipe = self.recipe.clone()?;
         let link_options = BuildOptions::parse(&recipe.link_options).unwrap_or_default();
         let limit = key.register_limit.map(|limit| format!(" -cl-nv-maxrregcount={limit}"));
+        let quirks = if self.device().driver == Driver::Mesa { " -D__CLSAN_ON_MESA" } else { "" };
         let mut units = Vec::new();
         for (unit, source) in recipe.units.iter().zip(&twin.sources) {
             let mut own = unit.build_options()?;
             own.others
                 .extend(link_options.others.iter().filter(|_| recipe.units.len() == 1).cloned());
-            let options = driver_options(&own) + limit.as_deref().unwrap_or_default();
+            let options = driver_options(&own) + limit.as_deref().unwrap_or_default() + quirks;
             units.push((with_kernel_attributes(source, attributes), options));
         }
         let link_options = driver_options(&link_options).trim_end_matches("-w").to_owned();

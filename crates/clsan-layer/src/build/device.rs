@@ -13,6 +13,7 @@ pub enum Driver {
     Pocl,
     IntelCpu,
     Nvidia,
+    Mesa,
     Other,
 }
 
@@ -46,6 +47,7 @@ impl Device {
             driver: match &*name {
                 "Portable Computing Language" => Driver::Pocl,
                 "NVIDIA CUDA" => Driver::Nvidia,
+                "rusticl" => Driver::Mesa,
                 _ if has("cl_intel_vec_len_hint") => Driver::IntelCpu,
                 _ => Driver::Other,
             },

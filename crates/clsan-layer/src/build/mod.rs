@@ -14,6 +14,7 @@ mod locate;
 mod probe;
 mod quoting;
 mod recipe;
+mod search_order;
 mod twins;
 
 use std::sync::{Arc, OnceLock};

@@ -9,7 +9,7 @@ use clsan_report::confinement::Confinement;
 use parking_lot::Mutex;
 
 use super::probe::Macros;
-use super::{Checked, Target, not_understood, quoting};
+use super::{Checked, Target, not_understood, quoting, search_order};
 use crate::session::unchecked;
 use crate::{cache, naming};
 
@@ -115,7 +115,8 @@ pub fn preprocess_despite_errors(
             let macros = Macros::of(target, driver_options(&options));
             let known_files = unit.files.lock().clone();
             let (read, assumed, mentioned) = Default::default();
-            let mut world = World { unit, known_files, read, macros: &macros, assumed, mentioned };
+            let mut world =
+                World { unit, target, known_files, read, macros: &macros, assumed, mentioned };
             let input = Input { name: unit.name(), source: unit.source.clone(), options: &options };
             let errors = tokens.add_unit_despite_errors(input, &mut world);
             if !world.assumed.is_empty() {
@@ -138,6 +139,7 @@ pub fn preprocess_despite_errors(
 
 struct World<'a> {
     unit: &'a Unit,
+    target: Target,
     known_files: Option<Files>,
     read: Files,
     macros: &'a Macros,
@@ -162,6 +164,13 @@ impl Environment for World<'_> {
 
     fn embedded_header(&mut self, name: &str) -> Option<Arc<[u8]>> {
         self.unit.embedded_headers.get(name).cloned()
+    }
+
+    fn prefers_include_folders(&mut self, delimited: &str) -> bool {
+        // Under `--harden` the driver must not open a header that clsan has not admitted.
+        !crate::session::settings().hardens
+            && search_order::prefers_include_folders(self.unit, delimited, self.target)
+                == Some(true)
     }
 
     fn driver_macro(&mut self, name: &str) -> Option<String> {

@@ -89,8 +89,10 @@ pub fn ticks(pid: u32) -> u64 {
 /// The paths of the files that it has mapped.
 pub fn libraries(pid: u32) -> Vec<String> {
     let maps = read(pid, "maps");
-    let mut paths: Vec<_> =
-        maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).collect();
+    // A debugger maps the libraries of the process that it watches, but only to read them.
+    let code =
+        maps.lines().filter(|line| line.split(' ').nth(1).is_some_and(|it| it.contains('x')));
+    let mut paths: Vec<_> = code.filter_map(|line| Some(&line[line.find('/')?..])).collect();
     paths.dedup();
     paths.into_iter().map(|path| path.trim_end_matches(" (deleted)").into()).collect()
 }

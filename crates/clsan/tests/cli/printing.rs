@@ -36,12 +36,11 @@ fn a_finding_is_printed_once_while_the_program_still_runs() {
 fn a_line_that_is_half_written_is_not_lost() {
     let sandbox = Sandbox::new();
     let running = sandbox.start(&["--log-file", "log"]).find(note()).find(overflow());
-    let events = running.session.folder().join("1.events");
-    let text = fs::read(running.session.folder().join(format!("{}.events", running.shell_pid)));
-    let text = text.unwrap();
-    fs::write(&events, &text[..text.len() - 9]).unwrap();
-    wait_until(|| sandbox.read("log").contains("error["));
+    let events = running.session.folder().join("events");
+    let text = fs::read(&events).unwrap();
     let mut file = fs::File::options().append(true).open(events).unwrap();
+    file.write_all(&text[..text.len() - 9]).unwrap();
+    wait_until(|| sandbox.read("log").contains("error["));
     file.write_all(&text[text.len() - 9..]).unwrap();
     running.finish("").exits(1);
     assert!(sandbox.read("log").contains("shown above: 2 times in all"), "{}", sandbox.read("log"));

@@ -59,8 +59,9 @@ fn a_suppressed_finding_is_counted_and_kept_in_the_report() {
 fn a_suppressed_reason_still_explains_an_unchecked_launch() {
     let sandbox = Sandbox::new();
     sandbox.write("clsan.toml", "[[suppress]]\nkind = 'unchecked'\nmessage = '*binary*'");
-    let ran = sandbox.start(&["--strict"]).count(Counter::Launched, 1).find(note()).finish("");
-    ran.exits(0).says("no errors, 1 suppressed.").says("1 unchecked.");
+    let ran = sandbox.start(&["--strict"]).count(Counter::Launched, 2).count(Counter::Proved, 1);
+    let ran = ran.find(note()).finish("");
+    ran.exits(0).says("no errors in what was checked, 1 suppressed.").says("1 unchecked.");
 }
 
 #[test]
@@ -218,6 +219,9 @@ line = 12
     let ran = sandbox.run_finding(&["--gen-suppressions"], findings.clone()).exits(1);
     ran.says(entry).says("file = \"lib/k[[]1[]].cl\"");
     sandbox.run_finding(&["--gen-suppressions=clsan.toml"], findings.clone()).exits(1);
-    sandbox.run_finding(&[], findings).exits(0).says("clsan: no errors, 5 suppressed.");
+    sandbox
+        .run_finding(&[], findings)
+        .exits(0)
+        .says("clsan: no errors in what was checked, 5 suppressed.");
     sandbox.run_finding(&[], [overflow_in("blur", "src/blur.cl", 13)]).exits(1);
 }

@@ -166,10 +166,10 @@ mod binaries {
     fn a_cache_that_was_filled_without_clsan_is_passed_over_and_kept() {
         let (host, scenario) = (Host::new("binaries"), "load_or_save");
         assert_eq!(host.plain(scenario), "1 0\n");
+        host.check_with(&["--keep-driver-version"], scenario).prints(NOT_CONTAINED).exits_with(2);
         host.check(scenario).finds(&[]).checks_all(1);
         assert_overrun_is_caught(&host, scenario);
         assert_eq!(host.plain(scenario), NOT_CONTAINED);
-        host.check_with(&["--keep-driver-version"], scenario).prints(NOT_CONTAINED).exits_with(2);
 
         // clsan no longer knows the binary that was saved under it.
         fs::remove_dir_all(host.sandbox.path().join("cache")).unwrap();

@@ -1,12 +1,23 @@
 //! Random valid kernels give the same results with every check on as without clsan. `cargo xtask test`
 //! runs this on each maker's driver. `CLSAN_UNHARMED_SEEDS=100..200` chooses other kernels.
 
+use std::sync::LazyLock;
+
 use crate::random_kernel::{Form, generate};
 use crate::support::sandbox::Sandbox;
 use crate::support::tools::KERNEL_HOST;
 
 /// Kernels in one program, since a driver is slow to start.
 const BATCH: usize = 5;
+
+/// The race check needs 64-bit atomics, which rusticl on llvmpipe lacks.
+static EVERY_CHECK: LazyLock<&str> = LazyLock::new(|| {
+    let features = Sandbox::new().output_of(&*KERNEL_HOST, &["--features"]);
+    match features.contains("cl_khr_int64_base_atomics") {
+        true => "--checks=default,race,uninit",
+        false => "--checks=default,uninit",
+    }
+});
 
 #[test]
 fn generated_kernels_give_the_same_results_under_every_check() {
@@ -21,7 +32,7 @@ fn failures_among(seeds: &[u64]) -> Vec<String> {
     sandbox.write("case.cl", &text);
     let plain = sandbox.run(&*KERNEL_HOST, &["case.cl"]);
     let failure = |more: &[&str]| {
-        let options = [&["--strict", "--checks=default,race,uninit"], more].concat();
+        let options = [&["--strict", *EVERY_CHECK], more].concat();
         let run = sandbox.check(&options, &KERNEL_HOST, &["case.cl"]).run;
         ((plain.status, run.status, &run.stdout) != (0, 0, &plain.stdout))
             .then(|| format!("with {options:?}:\n{run}\nwithout clsan:\n{plain}"))

@@ -9,6 +9,8 @@ pub struct Case {
     pub folder: PathBuf,
     pub file_name: String,
     pub needs: Vec<String>,
+    /// A platform that cannot run the case, and why.
+    pub exceptions: Vec<(String, String)>,
     /// For `clsan run`.
     pub flags: Vec<String>,
     pub launches: u64,
@@ -23,6 +25,7 @@ impl Case {
             folder: path.parent().unwrap().into(),
             file_name: path.file_name().unwrap().to_str().unwrap().into(),
             needs: Vec::new(),
+            exceptions: Vec::new(),
             flags: Vec::new(),
             launches: 0,
             findings: Vec::new(),
@@ -32,6 +35,10 @@ impl Case {
             match directive(line) {
                 Some(("needs", features)) => {
                     case.needs.extend(features.split_whitespace().map(String::from));
+                }
+                Some(("except", exception)) => {
+                    let (platform, reason) = exception.split_once(", ").expect("a reason");
+                    case.exceptions.push((platform.into(), reason.into()));
                 }
                 Some(("flags", flags)) => {
                     case.flags.extend(flags.split_whitespace().map(String::from))

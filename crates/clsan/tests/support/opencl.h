@@ -75,8 +75,13 @@ static inline void open_device(void) {
     use_device(device);
 }
 
-// One a line. A device older than OpenCL 3.0 lists none.
+// One a line: the platform's name, the device's extensions, and from OpenCL 3.0 on its features.
 static inline void print_features(void) {
+    static char text[1 << 14];
+    CHECK(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof text, text, NULL));
+    puts(text);
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof text, text, NULL));
+    for (char *name = strtok(text, " "); name; name = strtok(NULL, " ")) puts(name);
     cl_name_version features[256];
     size_t bytes;
     if (clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features, &bytes) != CL_SUCCESS) return;

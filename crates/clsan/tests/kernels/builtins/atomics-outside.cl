@@ -16,3 +16,4 @@ kernel void stray(global int *part, global long *wide, global int *out, int n) {
     atomic_max(bins - 1, 3u);                 // expect: out-of-bounds object=bins offset=-4
     atom_add(wide + n - 1, 1L);               // expect: out-of-bounds object=wide offset=8 size=8
 }
+// except: rusticl, no 64-bit atomics

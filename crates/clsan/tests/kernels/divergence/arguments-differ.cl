@@ -10,3 +10,5 @@ kernel void copies(global const int *in) {
     event_t done = async_work_group_copy(tile, in + get_local_id(0), 4, 0); // expect: barrier-divergence
     wait_group_events(1, &done);
 }
+// except: Intel, its compiler crashes on the original
+// except: rusticl, its compiler crashes on the original

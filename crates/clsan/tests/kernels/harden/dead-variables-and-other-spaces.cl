@@ -33,3 +33,4 @@ kernel void stale(global int *out, int zero) {
     out[4] = zero / 0 * zero;
     out[5] = table[zero];
 }
+// except: rusticl, its compiler fails on the original

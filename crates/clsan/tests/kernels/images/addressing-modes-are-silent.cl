@@ -14,3 +14,4 @@ kernel void sample(image2d_t plane, sampler_t border, sampler_t edge, sampler_t 
     out[4] = fetch(plane, none, (float2)(1));
     out[5] = fetch(plane, literal, (float2)(-far));
 }
+// except: rusticl, the driver crashes on the original

@@ -17,3 +17,4 @@ kernel void spell(global int *out, int n) {
     out[2] = padded[n + 1][0]; // expect: out-of-bounds object=padded offset=8
     out[3] = own[n + 2];       // expect: out-of-bounds object=own offset=3
 }
+// except: rusticl, its compiler fails on the original

@@ -9,3 +9,4 @@ kernel void count(volatile global int *data, global int *out, int rounds, int sl
     while (sum != rounds) sum += data[sum & 1];
     out[slot] = sum;
 }
+// except: rusticl, llvmpipe ends a loop after 65535 rounds

@@ -17,3 +17,4 @@ kernel void find(global const int *codes, global int *out, int key) {
         if (codes[i] == key) break; // expect: out-of-bounds offset=16
     out[1] = i;
 }
+// except: rusticl, llvmpipe ends a loop after 65535 rounds

@@ -13,3 +13,4 @@ kernel void idioms(global List *list, global Grid *grid, global int *out, int n)
     for (int k = 0; k < n; k++) out[2] += (&own[0][0])[k];
     out[3] = ((global int *)grid)[n];
 }
+// except: rusticl, the driver gets the original wrong

@@ -7,3 +7,4 @@ kernel void measure(global int *out) {
     out[1] = sizeof(WORD);
     out[2] = sizeof(CALL);
 }
+// except: rusticl, the driver crashes on the original
