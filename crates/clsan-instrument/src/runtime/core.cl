@@ -13,6 +13,12 @@
 #else
 #define __CLSAN_ON_CPU 0
 #endif
+// Its front end compiles for SPIR, so the test above misses it.
+#ifdef cl_intel_vec_len_hint
+#define __CLSAN_ON_INTEL_CPU 1
+#else
+#define __CLSAN_ON_INTEL_CPU 0
+#endif
 #ifndef __CLSAN_KERNEL
 #define __CLSAN_KERNEL
 #endif
@@ -38,11 +44,12 @@
 #endif
 
 // PoCL 3.1 moves a `__local` variable, but not its address if that has been folded into a function
-// that is really called. Adding this keeps it from being folded.
-#define __CLSAN_BLUR(state) (__CLSAN_ON_CPU && __CLSAN_TRACKS ? (state)->zero : 0)
+// that is really called. Intel's CPU runtime loses a store to a mark if it can see which variable the
+// mark's address was computed from. Adding this hides the variable from both.
+#define __CLSAN_BLUR(state) ((__CLSAN_ON_CPU || __CLSAN_ON_INTEL_CPU) && __CLSAN_TRACKS ? (state)->zero : 0)
 
-// Intel's CPU runtime moves it too, and misses a constant address where two paths meet.
-#if defined cl_intel_vec_len_hint
+// Intel's CPU runtime moves `__local` variables too, and misses a constant address where two paths meet.
+#if __CLSAN_ON_INTEL_CPU
 #define __CLSAN_LOCAL(variable) (*(&variable + __clsan->zero))
 #else
 #define __CLSAN_LOCAL(variable) variable

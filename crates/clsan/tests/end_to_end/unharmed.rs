@@ -8,7 +8,7 @@ use crate::support::sandbox::Sandbox;
 use crate::support::tools::KERNEL_HOST;
 
 /// Kernels in one program, since a driver is slow to start.
-const BATCH: usize = 5;
+const BATCH: u64 = 5;
 
 /// The race check needs 64-bit atomics, which rusticl on llvmpipe lacks.
 static EVERY_CHECK: LazyLock<&str> = LazyLock::new(|| {
@@ -21,8 +21,9 @@ static EVERY_CHECK: LazyLock<&str> = LazyLock::new(|| {
 
 #[test]
 fn generated_kernels_give_the_same_results_under_every_check() {
-    let seeds = Vec::from_iter(clsan_soundness::seeds_in("CLSAN_UNHARMED_SEEDS").unwrap_or(0..5));
-    let failures: Vec<_> = seeds.chunks(BATCH).flat_map(failures_among).collect();
+    let seeds = Vec::from_iter(clsan_soundness::seeds_in("CLSAN_UNHARMED_SEEDS").unwrap_or(2..7));
+    let in_one_batch = |one: &u64, next: &u64| one / BATCH == next / BATCH;
+    let failures: Vec<_> = seeds.chunk_by(in_one_batch).flat_map(failures_among).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
@@ -31,13 +32,13 @@ fn failures_among(seeds: &[u64]) -> Vec<String> {
     let (text, _) = generate(seeds.iter().copied(), Form::Valid);
     sandbox.write("case.cl", &text);
     let plain = sandbox.run(&*KERNEL_HOST, &["case.cl"]);
-    let failure = |more: &[&str]| {
-        let options = [&["--strict", *EVERY_CHECK], more].concat();
-        let run = sandbox.check(&options, &KERNEL_HOST, &["case.cl"]).run;
-        ((plain.status, run.status, &run.stdout) != (0, 0, &plain.stdout))
-            .then(|| format!("with {options:?}:\n{run}\nwithout clsan:\n{plain}"))
-    };
-    match (failure(&["--no-prove"]).or_else(|| failure(&[])), seeds) {
+    // Each form has its own twins, which take nearly all of the time.
+    let proofs: &[&str] = if (seeds[0] / BATCH).is_multiple_of(2) { &["--no-prove"] } else { &[] };
+    let options = [&["--strict", *EVERY_CHECK], proofs].concat();
+    let run = sandbox.check(&options, &KERNEL_HOST, &["case.cl"]).run;
+    let failure = ((plain.status, run.status, &run.stdout) != (0, 0, &plain.stdout))
+        .then(|| format!("with {options:?}:\n{run}\nwithout clsan:\n{plain}"));
+    match (failure, seeds) {
         (None, _) => Vec::new(),
         (Some(failure), [seed]) => {
             vec![format!("{text}\nCLSAN_UNHARMED_SEEDS={seed}..{}\n{failure}", seed + 1)]

@@ -15,3 +15,4 @@ kernel void k(global const int *steps, global int *finished) {
     }
     finished[lane] = 1;
 }
+// except: rusticl, llvmpipe ends a loop after 65535 rounds
