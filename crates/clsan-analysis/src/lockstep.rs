@@ -7,7 +7,8 @@
 use std::collections::BTreeMap;
 
 use clsan_lang::{
-    Callee, ExprKind, FunctionId, Kind, Node, Program, StmtId, StmtKind, Symbol, TokenRange,
+    BinaryOp, Callee, ExprKind, FunctionId, Kind, Node, Program, StmtId, StmtKind, Symbol,
+    TokenRange,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -54,6 +55,36 @@ impl Lockstep {
             planner.trace(definition.body, &mut Vec::new())?;
         }
         Ok(planner.plan)
+    }
+
+    /// Whether a branch or a jump can lead past a gathering. A loop of no rounds does not count.
+    pub fn has_bypass(&self, program: &Program) -> bool {
+        let varies = |condition| program.constant(condition).is_none();
+        let is_choice = |&node: &Node| match node {
+            Node::Stmt(stmt) => match program[stmt].kind {
+                StmtKind::If { condition, .. } | StmtKind::Switch { value: condition, .. } => {
+                    varies(condition)
+                }
+                _ => false,
+            },
+            Node::Expr(expr) => match program[expr].kind {
+                ExprKind::Conditional { condition, .. }
+                | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, condition, _) => varies(condition),
+                _ => false,
+            },
+        };
+        let jumps_over_one = |&id: &FunctionId| {
+            let Some(definition) = &program[id].definition else { return false };
+            let shared =
+                program.exprs_in(definition.body).filter(|&it| self.shared.contains(&it.into()));
+            let last = shared.map(|expr| program[expr].tokens.start).max();
+            program.stmts_in(definition.body).any(|stmt| {
+                matches!(program[stmt].kind, StmtKind::Return(_) | StmtKind::Goto(_))
+                    && self.jumps.contains_key(&stmt)
+                    && Some(program[stmt].tokens.end) <= last
+            })
+        };
+        self.shared.iter().any(is_choice) || self.functions.iter().any(jumps_over_one)
     }
 }
 

@@ -22,6 +22,10 @@ pub struct Options {
     /// The kernel is not trusted. What cannot be checked is refused, no check is left out, memory
     /// starts as zeros, and no faulty access goes ahead. It implies `is_wary`, and tracks nothing.
     pub is_hardened: bool,
+    /// Put the group in lockstep wherever a branch leads past a barrier, even if all take it together.
+    /// PoCL copies the code behind such a barrier for each way into it, and then crashes or hangs if
+    /// work-items take different ways, as a check makes them do.
+    pub avoids_bypasses: bool,
 }
 
 pub struct Twin {

@@ -13,6 +13,7 @@ pub const ORDINARY: Options = Options {
     tracked: Tracked { races: false, unset: false },
     may_alias: false,
     is_hardened: false,
+    avoids_bypasses: true,
 };
 pub const WARY: Options =
     Options { is_wary: true, has_description_buffer: true, has_alarm: false, ..ORDINARY };

@@ -23,6 +23,7 @@ const REJECTED: u8 = 1;
 /// A buffer for the launch's description is the simplest for a host, and fits every device's limits.
 const HARDENED: Options = Options {
     is_hardened: true,
+    avoids_bypasses: false,
     is_wary: true,
     has_description_buffer: true,
     has_alarm: false,

@@ -70,7 +70,11 @@ pub fn instrument(
     let mut open_sites = group_sites(program, &reach);
     open_sites.retain(|site| !proved.contains(site));
     let may_part = open_sites.iter().any(|site| matches!(site, Site::Gathering(_)));
-    let plan = may_part.then(|| Lockstep::plan(program, &reach)).transpose();
+    let plan = match (may_part || options.avoids_bypasses).then(|| Lockstep::plan(program, &reach))
+    {
+        plan if may_part => plan.transpose(),
+        plan => Ok(plan.and_then(Result::ok).filter(|plan| plan.has_bypass(program))),
+    };
     // If a group parts at a barrier, a driver may run its work-items past their guards.
     let proved = if plan.is_ok() { proved } else { &Sites::default() };
     let lockstep = plan.as_ref().ok().and_then(Option::as_ref);

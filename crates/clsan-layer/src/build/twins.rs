@@ -126,6 +126,7 @@ impl Build {
             tracked: key.tracked,
             may_alias: key.may_alias,
             is_hardened: session::settings().hardens,
+            avoids_bypasses: self.device().driver == super::Driver::Pocl && self.device().is_cpu,
             ..Options::default()
         };
         for &kernel in &kernels {
