@@ -217,6 +217,15 @@ fn no_candidate_for_a_launch_divides_by_zero_or_loops_for_ever() {
 }
 
 #[test]
+fn a_jump_that_is_never_taken_is_no_way_out_of_a_loop() {
+    let source = "kernel void k(global int *out) { for (;;) if (out[0]++) return; }";
+    let has_both =
+        |candidate: &Capture| ["for", "if", "return"].iter().all(|it| text(candidate).contains(it));
+    let reduced = text(&reduce(&launch(source, line(1), 4), ALL, has_both).0);
+    assert!(!reduced.contains("if (0)"), "{reduced}");
+}
+
+#[test]
 fn linked_units_are_reduced_together() {
     let sources = [
         "int twice(int x, int unused) { return x << 1; }\nint other(void) { return 3; }\n",

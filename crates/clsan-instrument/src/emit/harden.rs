@@ -338,7 +338,7 @@ impl Emitter<'_> {
                 let each =
                     self.scrubbing(element, &format!("bytes + k * {}", types.size_of(element)?))?;
                 self.scrubber(&format!(
-                    "    for (size_t k = 0; k < {}; k++) {each};\n",
+                    "    for (size_t k = __CLSAN_FIRST; k < {}; k++) {each};\n",
                     length.known()?
                 ))
             }

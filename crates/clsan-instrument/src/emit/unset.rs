@@ -276,7 +276,7 @@ impl Emitter<'_> {
                     depth + 1,
                 );
                 format!(
-                    "    for (uint k{depth} = 0; k{depth} < {length}; k{depth}++) {{\n{each}    }}\n"
+                    "    for (uint k{depth} = __CLSAN_FIRST; k{depth} < {length}; k{depth}++) {{\n{each}    }}\n"
                 )
             }
             Kind::Record(id) if !types.records[id].is_union => (types.records[id].fields.iter())

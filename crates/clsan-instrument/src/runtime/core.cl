@@ -32,6 +32,14 @@
 // A CPU's compiler cuts a kernel into loops over the work-items, from barrier to barrier. PoCL's fails
 // if the optimizer has merged a branch that work-items take differently with one that leads to a barrier.
 #define __CLSAN_CUT_AT_BARRIERS (__CLSAN_ON_CPU && __CLSAN_BARRIERS)
+
+// Zero, for the start of a loop that is inlined into the kernel. PoCL adds barriers to a loop whose ends
+// seem the same in the whole group, even inside one that work-items leave in different rounds.
+#if __CLSAN_CUT_AT_BARRIERS
+#define __CLSAN_FIRST ((uint)(get_local_id(0) >> 30))
+#else
+#define __CLSAN_FIRST 0
+#endif
 // The marks of local memory are in global memory.
 #define __CLSAN_SHADOW_FENCE (__CLSAN_TRACKS ? CLK_GLOBAL_MEM_FENCE : 0)
 #define __CLSAN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

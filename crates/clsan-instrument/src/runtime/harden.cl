@@ -4,16 +4,21 @@
 #define __CLSAN_ONLY_IF(condition) (0 * sizeof(char[(condition) ? 1 : -1]))
 typedef char __clsan_pointers_are_as_assumed[1 + __CLSAN_ONLY_IF(sizeof(size_t) == sizeof(__clsan_size))];
 
+#if __CLSAN_ON_CPU || defined __NV_CL_C_VERSION
 #define __CLSAN_BYTES(object) ((__private uchar *)(size_t)&(object))
+#else
+// Mesa 22 takes the bytes of a struct that starts with a `char` for that member alone. This adds zero.
+#define __CLSAN_BYTES(object) ((__private uchar *)((size_t)&(object) + (get_work_dim() >> 8)))
+#endif
 #define __CLSAN_MOVE(home, object) \
     __clsan_move(__CLSAN_BYTES(home), __CLSAN_BYTES(object), sizeof(object) + __CLSAN_ONLY_IF(sizeof(object) <= sizeof(home)))
 
 __CLSAN_HOT void __clsan_clear(__private uchar *bytes, size_t size) {
-    for (size_t k = 0; k < size; k++) bytes[k] = 0;
+    for (size_t k = __CLSAN_FIRST; k < size; k++) bytes[k] = 0;
 }
 
 __CLSAN_HOT void __clsan_move(__private uchar *to, __private const uchar *from, size_t size) {
-    for (size_t k = 0; k < size; k++) to[k] = from[k];
+    for (size_t k = __CLSAN_FIRST; k < size; k++) to[k] = from[k];
 }
 
 // The group shares the work. Volatile, since nothing need read these bytes as far as the optimiser knows.

@@ -12,8 +12,11 @@
 #if __OPENCL_C_VERSION__ >= 120 && __CLSAN_MANY_SITES
 #define __CLSAN_SHADOW static __attribute__((noinline))
 #define __CLSAN_MARKING __CLSAN_SHADOW
+// PoCL would inline a function that asks for an id.
+#define __CLSAN_FIRST_MARK 0
 #else
 #define __CLSAN_MARKING __CLSAN_HOT
+#define __CLSAN_FIRST_MARK __CLSAN_FIRST
 #define __CLSAN_SHADOW __CLSAN_COLD
 #endif
 

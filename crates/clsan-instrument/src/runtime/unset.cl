@@ -149,7 +149,7 @@ __CLSAN_MARKING uint __clsan_read_marks(__clsan_size first, uint tracks, uint pi
                                         size_t offset, uint object, uint check, __clsan_state *state) {
     if (!(tracks & __CLSAN_HAS_MARKS)) return 0;
     uint any = 0;
-    for (uint k = 0; k < size * count; k += piece)
+    for (uint k = __CLSAN_FIRST_MARK; k < size * count; k += piece)
         if (lanes >> k / size & 1) any |= __clsan_peek(first + k, piece, tracks);
     if (!__CLSAN_UNLIKELY(any)) return 0;
     __clsan_place_origin(offset, object, check, state);
@@ -169,7 +169,7 @@ __CLSAN_MARKING void __clsan_write_marks(__clsan_size first, uint tracks, uint p
     if (!(tracks & __CLSAN_HAS_MARKS)) return;
     uint mark = __clsan_mark_for(marks >> 16 & 0x7fff, tracks);
     uint unset = state->is_excused ? 0 : __clsan_whole_lanes(marks);
-    for (uint k = 0; k < size * count; k += piece)
+    for (uint k = __CLSAN_FIRST_MARK; k < size * count; k += piece)
         if (lanes >> k / size & 1) __clsan_poke(first + k, piece, tracks, unset >> k / size & 1 ? mark : 0);
 }
 
@@ -223,5 +223,5 @@ __CLSAN_HOT void __clsan_set_inside(size_t at, size_t size, __clsan_bounds bound
 }
 
 __CLSAN_HOT void __clsan_reset_marks(__clsan_mark_word *marks, uint words, bool is_set) {
-    for (uint k = 0; k < words; k++) marks[k] = is_set ? 0 : ~0u;
+    for (uint k = __CLSAN_FIRST; k < words; k++) marks[k] = is_set ? 0 : ~0u;
 }

@@ -20,8 +20,15 @@ use crate::session::{self, unchecked};
 const SURVIVED: &str = "tried-twins";
 const CRASHED: &str = "crashed-twins";
 
-/// With this, Intel's CPU runtime runs the work-items one by one, and emulates sub-groups.
-const NOT_VECTORIZED: &str = "vec_type_hint(float4)";
+/// How much the compiler may do to a twin.
+#[derive(Clone, Copy, PartialEq)]
+enum Treatment {
+    Usual,
+    /// Intel's CPU runtime runs the work-items one by one.
+    Scalar,
+    /// Likewise, and it emulates sub-groups, which its optimizer gets wrong around barriers.
+    Unoptimized,
+}
 
 /// One form of a twin, as the driver gets it.
 pub struct Submission {
@@ -39,23 +46,25 @@ impl Build {
         key: &TwinKey,
         launch: Option<Launch>,
     ) -> Checked<Owned> {
-        let size = key.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
-        let attempt = |more: Option<&str>| {
-            let attributes: Vec<_> = size.clone().into_iter().chain(more.map(Into::into)).collect();
-            self.compile_watched(&self.submission(twin, key, &attributes)?, &twin.entries, launch)
+        let attempt = |treatment| {
+            self.compile_watched(&self.submission(twin, key, treatment)?, &twin.entries, launch)
         };
         if self.device().driver != Driver::IntelCpu {
-            return attempt(None);
+            return attempt(Treatment::Usual);
         }
-        // Its vectorizer, in 2026.2, crashes on some twins and misplaces the marks of private memory.
-        let vectorized = || attempt(None).and_then(|it| self.if_sub_groups_are_whole(it, twin));
-        // Emulated sub-groups always move together.
-        if twin.entries.iter().any(|entry| entry.grouping == Grouping::ActiveLanes) {
+        // Its vectorizer, in 2026.2, crashes on some twins, above all on those with marks.
+        let vectorized =
+            || attempt(Treatment::Usual).and_then(|it| self.if_sub_groups_are_whole(it, twin));
+        let uses = |grouping| twin.entries.iter().any(|entry| entry.grouping >= grouping);
+        if uses(Grouping::ActiveLanes) {
+            // Emulated sub-groups always move together.
             vectorized()
+        } else if uses(Grouping::SubGroups) {
+            vectorized().or_else(|_| attempt(Treatment::Unoptimized))
         } else if key.tracked.unset {
-            attempt(Some(NOT_VECTORIZED))
+            attempt(Treatment::Scalar).or_else(|_| attempt(Treatment::Unoptimized))
         } else {
-            vectorized().or_else(|_| attempt(Some(NOT_VECTORIZED)))
+            vectorized().or_else(|_| attempt(Treatment::Scalar))
         }
     }
 
@@ -76,18 +85,23 @@ impl Build {
         }
     }
 
-    fn submission(&self, twin: &Twin, key: &TwinKey, attributes: &[String]) -> Checked<Submission> {
+    fn submission(&self, twin: &Twin, key: &TwinKey, treatment: Treatment) -> Checked<Submission> {
         let recipe = self.recipe.clone()?;
         let link_options = BuildOptions::parse(&recipe.link_options).unwrap_or_default();
         let limit = key.register_limit.map(|limit| format!(" -cl-nv-maxrregcount={limit}"));
         let quirks = if self.device().driver == Driver::Mesa { " -D__CLSAN_ON_MESA" } else { "" };
+        let unoptimized = if treatment == Treatment::Unoptimized { " -cl-opt-disable" } else { "" };
+        let size = key.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
+        let scalar = (treatment != Treatment::Usual).then(|| "vec_type_hint(float4)".to_owned());
+        let attributes: Vec<_> = size.into_iter().chain(scalar).collect();
         let mut units = Vec::new();
         for (unit, source) in recipe.units.iter().zip(&twin.sources) {
             let mut own = unit.build_options()?;
             own.others
                 .extend(link_options.others.iter().filter(|_| recipe.units.len() == 1).cloned());
-            let options = driver_options(&own) + limit.as_deref().unwrap_or_default() + quirks;
-            units.push((with_kernel_attributes(source, attributes), options));
+            let options =
+                driver_options(&own) + limit.as_deref().unwrap_or_default() + quirks + unoptimized;
+            units.push((with_kernel_attributes(source, &attributes), options));
         }
         let link_options = driver_options(&link_options).trim_end_matches("-w").to_owned();
         let texts = units.iter().flat_map(|(source, options)| [source, options]);

@@ -11,15 +11,9 @@ fn files(sandbox: &Sandbox, part: &str) -> Vec<PathBuf> {
     all.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
 }
 
-fn with_example() -> Sandbox {
-    let sandbox = Sandbox::new();
-    example::build_in(sandbox.folder());
-    sandbox
-}
-
 #[test]
 fn runs_share_a_cache_while_each_empties_it() {
-    let sandbox = with_example();
+    let sandbox = Sandbox::with_example();
     let run = || {
         for _ in 0..3 {
             let mut clsan = sandbox.clsan(&["run", "--strict", "./squares"]);
@@ -33,7 +27,7 @@ fn runs_share_a_cache_while_each_empties_it() {
 
 #[test]
 fn damaged_files_and_folders_that_cannot_be_written_change_nothing() {
-    let sandbox = with_example();
+    let sandbox = Sandbox::with_example();
     example::assert_bug_is_found(sandbox.clsan(&[]), sandbox.folder());
     assert!(!files(&sandbox, "macros").is_empty() && !files(&sandbox, "twins").is_empty());
     for file in files(&sandbox, "") {

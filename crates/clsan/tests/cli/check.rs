@@ -265,3 +265,11 @@ int main(int count, char **words) {
         .says("`256u`");
     sandbox.run(&["run", "./host", "0"]).exits(0).says("note[ambiguous-call]");
 }
+
+#[test]
+fn opencl_c_3_1_has_its_macro() {
+    let sandbox = Sandbox::new();
+    let test = "#if CL_VERSION_3_1 != 310 || __OPENCL_C_VERSION__ != 310\n#error\n#endif\n";
+    sandbox.write("k.cl", &format!("{test}kernel void k(void) {{}}\n"));
+    sandbox.run(&["check", "-cl-std=CL3.1", "k.cl"]).exits(0);
+}

@@ -27,6 +27,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// It holds the example's program, `squares`.
+    pub fn with_example() -> Self {
+        let sandbox = Self::new();
+        crate::example::build_in(sandbox.folder());
+        sandbox
+    }
+
     pub fn folder(&self) -> &Path {
         self.0.path()
     }

@@ -4,14 +4,7 @@ use std::fs;
 
 use clsan_report::session::Counter;
 
-use crate::example;
 use crate::sandbox::{Sandbox, overflow};
-
-fn with_example() -> Sandbox {
-    let sandbox = Sandbox::new();
-    example::build_in(sandbox.folder());
-    sandbox
-}
 
 #[test]
 fn a_run_that_checked_no_launch_fails_unless_that_is_allowed() {
@@ -37,7 +30,7 @@ fn the_last_line_owns_up_to_gaps_and_crashes() {
 #[test]
 fn a_process_that_outlives_the_program_is_waited_for() {
     let script = "(sleep 1; ./squares) >/dev/null 2>&1 &";
-    with_example().run(&["run", "sh", "-c", script]).exits(1).says("error[out-of-bounds]");
+    Sandbox::with_example().run(&["run", "sh", "-c", script]).exits(1).says("error[out-of-bounds]");
 }
 
 #[test]
@@ -67,7 +60,7 @@ fn a_signal_reaches_every_descendant() {
 #[test]
 fn a_run_does_not_need_the_cache_once_it_has_begun() {
     let script = "./squares; rm -r cache/clsan; ./squares";
-    with_example()
+    Sandbox::with_example()
         .run(&["run", "sh", "-c", script])
         .exits(1)
         .says("2 checked at run time, 0 unchecked");

@@ -38,8 +38,18 @@ fn failures_among(seeds: &[u64]) -> Vec<String> {
     let run = sandbox.check(&options, &KERNEL_HOST, &["case.cl"]).run;
     let failure = ((plain.status, run.status, &run.stdout) != (0, 0, &plain.stdout))
         .then(|| format!("with {options:?}:\n{run}\nwithout clsan:\n{plain}"));
+    let unoptimized = || {
+        sandbox.write("slow.cl", text.replace("options: -w", "options: -w -cl-opt-disable"));
+        sandbox.run(&*KERNEL_HOST, &["slow.cl"]).stdout
+    };
     match (failure, seeds) {
         (None, _) => Vec::new(),
+        (Some(_), _) if run.status == 0 && run.stdout == unoptimized() => {
+            eprintln!(
+                "the driver miscompiles an original among the seeds {seeds:?}, and not its twin"
+            );
+            Vec::new()
+        }
         (Some(failure), [seed]) => {
             vec![format!("{text}\nCLSAN_UNHARMED_SEEDS={seed}..{}\n{failure}", seed + 1)]
         }
