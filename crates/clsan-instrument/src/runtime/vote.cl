@@ -4,8 +4,9 @@
 // still be read, and the third is cleared. No branch here may differ within the group, since PoCL 3.1
 // crashes if one at a loop's edge does.
 
-// Of the variable that says whether a work-item is idle. The optimizer must not see through it.
-#if __CLSAN_CUT_AT_BARRIERS
+// Of the variable that says whether a work-item is idle. PoCL 3.1 hangs if its optimizer sees through it,
+// and PoCL 7 can lose a function's result if it is volatile.
+#if __CLSAN_CUT_AT_BARRIERS && __clang_major__ < 17
 typedef volatile uint __clsan_resumption;
 #else
 typedef uint __clsan_resumption;
