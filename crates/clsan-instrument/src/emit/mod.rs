@@ -70,8 +70,10 @@ pub fn instrument(
     let mut open_sites = group_sites(program, &reach);
     open_sites.retain(|site| !proved.contains(site));
     let may_part = open_sites.iter().any(|site| matches!(site, Site::Gathering(_)));
-    let plan = match (may_part || options.avoids_bypasses).then(|| Lockstep::plan(program, &reach))
-    {
+    // But PoCL's sub-group functions hold barriers too, which lockstep would put under a condition.
+    let avoids_bypasses =
+        options.avoids_bypasses && Grouping::of(program, &reach) < Grouping::SubGroups;
+    let plan = match (may_part || avoids_bypasses).then(|| Lockstep::plan(program, &reach)) {
         plan if may_part => plan.transpose(),
         plan => Ok(plan.and_then(Result::ok).filter(|plan| plan.has_bypass(program))),
     };
