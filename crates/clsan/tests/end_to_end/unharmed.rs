@@ -38,13 +38,15 @@ fn failures_among(seeds: &[u64]) -> Vec<String> {
     let run = sandbox.check(&options, &KERNEL_HOST, &["case.cl"]).run;
     let failure = ((plain.status, run.status, &run.stdout) != (0, 0, &plain.stdout))
         .then(|| format!("with {options:?}:\n{run}\nwithout clsan:\n{plain}"));
-    let unoptimized = || {
-        sandbox.write("slow.cl", text.replace("options: -w", "options: -w -cl-opt-disable"));
-        sandbox.run(&*KERNEL_HOST, &["slow.cl"]).stdout
+    // PoCL miscompiles some originals. The twin must then give what the simulator does.
+    let is_right_all_the_same = || {
+        let simulated = sandbox.output_of("oclgrind", &[KERNEL_HOST.to_str().unwrap(), "case.cl"]);
+        let is_right = |line| plain.stdout.lines().chain(simulated.lines()).any(|it| it == line);
+        run.status == 0 && run.stdout.lines().all(is_right)
     };
     match (failure, seeds) {
         (None, _) => Vec::new(),
-        (Some(_), _) if run.status == 0 && run.stdout == unoptimized() => {
+        (Some(_), _) if is_right_all_the_same() => {
             eprintln!(
                 "the driver miscompiles an original among the seeds {seeds:?}, and not its twin"
             );
