@@ -1,6 +1,6 @@
 //! What launches need to know of a device, asked once for each build.
 
-use clsan_cl::{GroupAdviser, Query};
+use clsan_cl::{Api, GroupAdviser, Handle, Query};
 use clsan_instrument::Tracked;
 use opencl_sys as cl;
 
@@ -42,7 +42,6 @@ impl Device {
         let has = |extension| extensions.split(' ').any(|name| name == extension);
         let platform = api.get(query, cl::CL_DEVICE_PLATFORM).unwrap_or_default();
         let name = api.text(Query::Platform(platform), cl::CL_PLATFORM_NAME).unwrap_or_default();
-        let kind = api.get::<u64>(query, cl::CL_DEVICE_TYPE).unwrap_or(cl::CL_DEVICE_TYPE_CPU);
         Self {
             driver: match &*name {
                 "Portable Computing Language" => Driver::Pocl,
@@ -51,7 +50,7 @@ impl Device {
                 _ if has("cl_intel_vec_len_hint") => Driver::IntelCpu,
                 _ => Driver::Other,
             },
-            is_cpu: kind & cl::CL_DEVICE_TYPE_CPU != 0,
+            is_cpu: is_cpu(api, target.device),
             can_require_sub_group_size: has("cl_intel_required_subgroup_size"),
             group_adviser: has("cl_khr_suggested_local_work_size")
                 .then(|| api.group_adviser(platform))
@@ -72,4 +71,10 @@ impl Device {
         let wanted = crate::shadow::wanted();
         Tracked { races: wanted.races && self.has_wide_atomics, ..wanted }
     }
+}
+
+/// One that does not tell counts as a CPU, where more can go wrong.
+pub fn is_cpu(api: Api, device: Handle) -> bool {
+    let kind = api.get(Query::Device(device), cl::CL_DEVICE_TYPE);
+    kind.map_or(true, |kind: u64| kind & cl::CL_DEVICE_TYPE_CPU != 0)
 }

@@ -27,7 +27,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use self::binaries::{recall, remember};
-pub use self::device::{Device, Driver};
+pub use self::device::{Device, Driver, is_cpu};
 use self::locate::locate;
 pub use self::recipe::{Files, Recipe, Unit};
 pub use self::twins::{BuiltTwin, Side, TwinKey, reader};

@@ -9,16 +9,11 @@ use clsan_report::Finding;
 use opencl_sys as cl;
 
 use super::Shape;
-use crate::build::{Build, Checked, Driver};
+use crate::build::{Build, Checked, Driver, is_cpu};
 use crate::session::unchecked;
 
 /// The most work-items in a group whose size clsan chooses.
 const CHOSEN_ITEMS: usize = 256;
-
-fn is_cpu(api: Api, device: Handle) -> bool {
-    let kind = api.get(Query::Device(device), cl::CL_DEVICE_TYPE);
-    kind.map_or(true, |kind: u64| kind & cl::CL_DEVICE_TYPE_CPU != 0)
-}
 
 /// Three quarters of what glibc gives a thread.
 fn room() -> u64 {
