@@ -9,7 +9,7 @@ use opencl_sys as cl;
 use parking_lot::Mutex;
 
 use crate::base::{Session, has_library};
-use crate::calls::{Action, Call, Command, handles, lifetimes};
+use crate::calls::{Action, Call, Command, handles, lifetimes, writes};
 use crate::capture::Capturer;
 use crate::checks::order::Order;
 use crate::checks::{self, FaultExplainer, HostCheck};
@@ -143,7 +143,12 @@ impl Layer {
                 && action != Action::Download
                 && command.accesses().iter().any(|access| access.is_write)
         };
+        let writing =
+            (action != Action::Launch).then(|| writes::begin(&launcher.editions, command));
         let result = launcher.shadows.with_room(attempt, is_short);
+        if let Some(writing) = writing.filter(|_| call.status(result) == cl::CL_SUCCESS) {
+            writes::end(&launcher.editions, writing, command, &launcher.user_events);
+        }
         if launcher.user_events.is_any_unset() && call.status(result) == cl::CL_SUCCESS {
             let fence = command.fence(queue().is_none_or(|queue| queue.is_in_order));
             launcher.user_events.note_command(order, fence, call.new_event());

@@ -25,7 +25,13 @@ impl Clearance {
         })
     }
 
-    /// All of a launch that its sites depend on, apart from how its memory overlaps and what is unwritten.
+    /// Whether its sites depend on what this argument's buffer holds. The kernel does not write to that.
+    pub fn rests_on_contents_of(&self, argument: usize) -> bool {
+        self.arguments.has(Inputs::contents(argument))
+    }
+
+    /// All of a launch that its sites depend on, apart from how its memory overlaps, what is unwritten,
+    /// and the contents that it rests on.
     pub fn essence(&self, launch: &Launch) -> Launch {
         let mut essence = launch.clone();
         for (index, argument) in essence.arguments.iter_mut().enumerate() {
@@ -48,8 +54,30 @@ impl Clearance {
     }
 }
 
+/// The sets of `doubted` sites that can be cleared together, the best first.
+fn choices_among(doubted: &[Site], is_fixed: impl Fn(Site) -> bool) -> Vec<Vec<Site>> {
+    let all = || doubted.iter().copied();
+    // Two accesses race together.
+    let are_races_fixed = all().filter(|site| matches!(site, Site::Race(_))).all(&is_fixed);
+    let shadowed = |with_races: bool, with_contents: bool| {
+        let is_cleared = |&site: &Site| match site {
+            Site::Race(_) => with_races && are_races_fixed,
+            Site::Contents(_) => with_contents && is_fixed(site),
+            _ => false,
+        };
+        Vec::from_iter(all().filter(is_cleared))
+    };
+    // After a fault a twin may cut loops short, so the checks that contain faults go together or not at all.
+    let best = if all().all(&is_fixed) { doubted.to_vec() } else { shadowed(true, true) };
+    let mut choices = vec![shadowed(true, false), shadowed(false, true)];
+    choices.retain(|sites| *sites != best);
+    choices.insert(0, best);
+    choices
+}
+
 impl Prover {
-    /// The best first. The others are for launches that owe something to luck. Call it on a large stack.
+    /// The best first. The others are for launches that owe something to luck, or whose buffers change.
+    /// Call it on a large stack.
     pub fn clearances(&self, program: &Program, proof: &Proof) -> Vec<Clearance> {
         let steering = self
             .steering
@@ -57,28 +85,15 @@ impl Prover {
         let doubted = || {
             proof.doubts.iter().map(|&(site, _)| site).filter(|site| !matches!(site, Site::Loop(_)))
         };
-        let is_fixed = |&site: &Site| steering.arguments_of(site).is_some();
-        // Two accesses race together.
-        let are_races_fixed =
-            doubted().filter(|site| matches!(site, Site::Race(_))).all(|site| is_fixed(&site));
-        let shadowed = |with_races: bool, with_contents: bool| {
-            let is_cleared = |site: &Site| match site {
-                Site::Race(_) => with_races && are_races_fixed,
-                Site::Contents(_) => with_contents && is_fixed(site),
-                _ => false,
-            };
-            Vec::from_iter(doubted().filter(is_cleared))
-        };
-        // After a fault a twin may cut loops short, so the checks that contain faults go together or not at all.
-        let best = if doubted().all(|site| is_fixed(&site)) {
-            doubted().collect()
-        } else {
-            shadowed(true, true)
-        };
-        let mut choices = vec![shadowed(true, false), shadowed(false, true)];
-        choices.retain(|sites| *sites != best);
-        choices.insert(0, best);
-        choices.retain(|sites| !sites.is_empty());
+        let mut choices = Vec::new();
+        for may_change in [Inputs::ANY_CONTENTS, Inputs::default()] {
+            let is_fixed = |site| steering.arguments_of(site).is_some_and(|it| !it.has(may_change));
+            for sites in choices_among(&Vec::from_iter(doubted()), is_fixed).into_iter().rev() {
+                if !sites.is_empty() && !choices.contains(&sites) {
+                    choices.insert(0, sites);
+                }
+            }
+        }
         let clearance = |sites: Vec<Site>| {
             let arguments = sites
                 .iter()

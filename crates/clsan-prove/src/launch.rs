@@ -32,6 +32,10 @@ pub struct NdRange {
 }
 
 impl NdRange {
+    pub fn work_items(&self) -> u64 {
+        self.global.into_iter().fold(1, u64::saturating_mul)
+    }
+
     /// The sizes of whole groups that the driver can choose from, the largest first. `None` if it has
     /// no choice, or more than `most`.
     pub(crate) fn dividing_groups(&self, most: usize) -> Option<Vec<[u64; 3]>> {

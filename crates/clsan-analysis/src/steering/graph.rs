@@ -3,16 +3,22 @@
 use std::ops::BitOr;
 
 /// What can differ between two launches of a kernel that have the same NDRange and memory of the same
-/// shape: the data in that memory, and the value of each argument.
+/// shape: the value of each argument, what each buffer that it only reads holds, and all other data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Inputs(u64);
+pub struct Inputs(u128);
 
 impl Inputs {
     pub const DATA: Self = Self(1);
+    pub const ANY_CONTENTS: Self = Self(u128::MAX << 64);
 
     /// The last ones of a long list count as one.
     pub fn argument(index: usize) -> Self {
         Self(2 << index.min(62))
+    }
+
+    /// Likewise.
+    pub fn contents(index: usize) -> Self {
+        Self(1 << (64 + index.min(63)))
     }
 
     pub fn has(self, other: Self) -> bool {

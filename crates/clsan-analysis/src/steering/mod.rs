@@ -2,16 +2,18 @@
 //!
 //! A site that no data steers does the same in every launch that has the same NDRange, the same shape
 //! of memory, and the same values for the arguments that do steer it. One checked launch then speaks
-//! for all of them.
+//! for all of them. A buffer that the kernel only reads counts as such an argument, and not as data.
 
 mod graph;
 mod walk;
+mod written;
 
 use clsan_lang::{FunctionId, Program, Space};
 use rustc_hash::FxHashMap;
 
 pub use self::graph::Inputs;
 use self::walk::{Subject, Walk};
+pub use self::written::written_arguments;
 use crate::images::image_accesses;
 use crate::sharing::{Order, has_first_guesses};
 use crate::unset::{Lapses, unset_sites};
@@ -84,7 +86,7 @@ impl Steering {
         Self(known.filter(|(_, inputs)| !inputs.has(Inputs::DATA)).collect())
     }
 
-    /// The arguments that steer a site. `None` if data may.
+    /// The arguments and the buffers that steer a site. `None` if other data may.
     pub fn arguments_of(&self, site: Site) -> Option<Inputs> {
         self.0.get(&site).copied()
     }

@@ -9,6 +9,7 @@ use clsan_lang::{
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Inputs, Node};
+use super::written::written_arguments;
 use crate::numeric::Hazard;
 use crate::{Object, Origin, Origins, Reach, Tracked, accesses, places};
 
@@ -58,7 +59,7 @@ pub struct Walk<'a> {
     tracked: Tracked,
     pub graph: Graph,
     pub subjects: FxHashMap<Subject, Node>,
-    /// What each private object in memory holds.
+    /// What each private object in memory holds, and each buffer that is only read.
     contents: FxHashMap<Object, Node>,
     frames: Vec<Frame>,
     steps: usize,
@@ -105,6 +106,13 @@ impl<'a> Walk<'a> {
         let arguments: Vec<_> = (0..program.parameters_of(kernel).len())
             .map(|index| walk.graph.node(Inputs::argument(index)))
             .collect();
+        let written = written_arguments(program, reach, origins);
+        for (index, &id) in program.parameters_of(kernel).iter().enumerate() {
+            let buffer = Object::Argument(id);
+            if !written[index] && buffer.space(program) != Space::Local {
+                walk.contents.insert(buffer, walk.graph.node(Inputs::contents(index)));
+            }
+        }
         walk.function(kernel, &arguments, Node::FIXED);
         (!walk.has_given_up).then_some(walk)
     }
@@ -145,7 +153,7 @@ impl<'a> Walk<'a> {
                 let frame = self.frames.last_mut()?;
                 Some(*frame.registers.entry(id).or_insert_with(|| self.graph.node(fresh)))
             }
-            Object::Argument(_) => None,
+            Object::Argument(_) => self.contents.get(&object).copied(),
             Object::Variable(id) if program[id].ty.space == Space::Constant => {
                 program[id].initializer.map(|_| self.graph.node(fresh))
             }
@@ -171,12 +179,21 @@ impl<'a> Walk<'a> {
         value
     }
 
-    fn touch_through(&mut self, origin: Origin, address: Node, stored: Option<Node>) -> Node {
+    /// `operation` is the place or the call that goes through the pointer.
+    fn touch_through(
+        &mut self,
+        operation: ExprId,
+        origin: Origin,
+        address: Node,
+        stored: Option<Node>,
+    ) -> Node {
         if origin.is_opaque {
             return self.give_up();
         }
-        let value = self.touch(self.origins.candidates(&origin), address, stored);
-        if origin.may_be_external() { Node::DATA } else { value }
+        // What lies at a stored address may change while the address does not.
+        let address = if origin.may_be_external() { Node::DATA } else { address };
+        self.note(Subject::Operation(operation), address);
+        self.touch(self.origins.candidates(&origin), address, stored)
     }
 
     fn access(&mut self, place: ExprId, stored: Option<Node>) -> Node {
@@ -186,7 +203,8 @@ impl<'a> Walk<'a> {
             Some(id) => self.touch(vec![Object::Variable(id)], address, stored),
             None => {
                 let whole = places::without_lanes(self.program, place);
-                self.touch_through(self.origins.of_place(self.program, whole), address, stored)
+                let origin = self.origins.of_place(self.program, whole);
+                self.touch_through(place, origin, address, stored)
             }
         }
     }
@@ -324,7 +342,12 @@ impl<'a> Walk<'a> {
         self.steps += 1;
         match program[expr].kind {
             _ if self.steps > STEPS => self.give_up(),
-            ExprKind::Load(place) => self.access(place, None),
+            ExprKind::Load(place) => {
+                let value = self.access(place, None);
+                let is_stored_address = program[place].ty.space != Space::Private
+                    && may_show_address(program, program[place].ty, true);
+                if is_stored_address { Node::DATA } else { value }
+            }
             ExprKind::Assign { target, value, .. } => {
                 let value = self.value(value);
                 // A cast may have put a pointer where numbers are read.
@@ -430,7 +453,8 @@ impl<'a> Walk<'a> {
             let is_plain =
                 matches!(operation, Operation::VectorStore(_) | Operation::SecondResult { .. });
             let stored = access.mode.writes().then_some(if is_plain { all } else { Node::DATA });
-            loaded = self.touch_through(access.origin(program, self.origins), steering, stored);
+            loaded =
+                self.touch_through(call, access.origin(program, self.origins), steering, stored);
         }
         match operation {
             Operation::ImageQuery(ImageQuery::Other) => Node::DATA,

@@ -175,6 +175,17 @@ impl<'a> Call<'a> {
         (0..count).map(move |item| unsafe { start.add(item).read_unaligned() })
     }
 
+    /// Likewise.
+    pub fn bytes(&self, index: usize, count: u64) -> &'a [u8] {
+        let start = std::ptr::with_exposed_provenance::<u8>(self.word(index) as usize);
+        // SAFETY: by the promise made to `new`.
+        if start.is_null() {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(start, count as usize) }
+        }
+    }
+
     /// For a refused call, whose pointers the driver may never have followed.
     pub fn sizes(&self, parameter: &str, count: usize) -> Option<Vec<u64>> {
         let sizes = host_memory::words(self.get(parameter)?, count)?;

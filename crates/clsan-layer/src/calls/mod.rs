@@ -7,6 +7,7 @@ mod function;
 pub mod handles;
 pub mod lifetimes;
 mod user_events;
+pub mod writes;
 
 pub use self::access::{Access, Bytes, Place, Rows, Span};
 pub use self::call::{BadHandle, Call, ImageShape, Outputs};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clsan_cl::{Api, Handle, Query, Result};
+use clsan_report::Check;
 use clsan_report::session::Counter;
 use opencl_sys as cl;
 use parking_lot::Mutex;
@@ -16,7 +17,7 @@ use super::logs::Logs;
 use super::queue::Queue;
 use crate::base::{Session, Watched, as_clsan};
 use crate::calls::{Order, UserEvents};
-use crate::objects::{Kind, Objects};
+use crate::objects::{Editions, Kind, Objects};
 use crate::proof::Planner;
 use crate::shadow::Shadows;
 
@@ -24,6 +25,7 @@ pub struct Launcher {
     pub session: &'static Session,
     pub objects: &'static Objects,
     pub shadows: Shadows,
+    pub editions: Editions,
     pub user_events: UserEvents,
     pub planner: Planner,
     pub filter: Filter,
@@ -32,8 +34,8 @@ pub struct Launcher {
     pub drain: Drain,
     explain: Explain,
     launches: AtomicU64,
-    /// Two records of one queue would each miss the other's launches.
-    adding_queue: Mutex<()>,
+    /// It is locked while one is added: two records of one queue would each miss the other's launches.
+    queue_count: Mutex<u64>,
 }
 
 impl Launcher {
@@ -42,6 +44,7 @@ impl Launcher {
             session,
             objects,
             shadows: Shadows::new(session, objects),
+            editions: Editions::new(objects),
             user_events: UserEvents::default(),
             planner: Planner::default(),
             filter: Filter::new(session),
@@ -50,7 +53,7 @@ impl Launcher {
             drain: Drain::default(),
             explain,
             launches: 0.into(),
-            adding_queue: Mutex::default(),
+            queue_count: Mutex::default(),
         }
     }
 
@@ -62,8 +65,12 @@ impl Launcher {
         }
         let new = Arc::new(Queue::new(self.session, self.explain, api, handle)?);
         self.drain.add_queue(api, handle);
-        let _one_at_a_time = self.adding_queue.lock();
+        let mut count = self.queue_count.lock();
         Ok(known().unwrap_or_else(|| {
+            *count += 1;
+            if (*count > 1 || !new.is_in_order) && !self.session.is_on(Check::Order) {
+                self.editions.go_blind();
+            }
             self.objects.attach(handle, Kind::Queue, new.clone());
             new
         }))

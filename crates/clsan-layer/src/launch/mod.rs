@@ -25,6 +25,7 @@ mod setback;
 mod settling;
 mod shadows;
 mod stand_in;
+mod steering_data;
 mod substitute;
 pub mod thread_stack;
 mod twin_kernel;

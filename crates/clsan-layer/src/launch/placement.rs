@@ -9,14 +9,16 @@ use clsan_prove::{Bytes, Footprint, Launch, Overlap, Proof};
 use clsan_report::Check;
 
 use super::bindings::{Bound, Change};
+use super::launcher::Launcher;
 use super::lineage::{Ancestry, Lineage};
 use super::range::Shape;
 use super::settling::Standing;
+use super::steering_data::SteeringData;
 use super::twin_kernel::TwinKernel;
 use super::unwritten::{Fills, Unwritten};
 use super::{describe, restrict};
 use crate::base::{Checked, unchecked};
-use crate::objects::{Extent, KernelArguments, Objects};
+use crate::objects::{Extent, KernelArguments};
 use crate::program::{Build, BuiltTwin, Side, TwinKey};
 use crate::proof::{Judgement, Plan, Verdict};
 
@@ -92,11 +94,11 @@ impl Placement {
     /// Brings `bound` and `verdict` up to date, and returns whether the original kernel may run.
     pub fn judge(
         &mut self,
-        objects: &Objects,
+        launcher: &Launcher,
         given: &KernelArguments,
         shape: Shape,
     ) -> Checked<bool> {
-        let settings = self.build.target.session.settings();
+        let (settings, objects) = (launcher.session.settings(), launcher.objects);
         let (plan, device) = (&self.plan, self.build.device());
         self.standing = Standing::default();
         let (was_described, was_judged) = (take(&mut self.is_described), take(&mut self.is_judged));
@@ -167,7 +169,8 @@ impl Placement {
             self.full_proof.as_ref().filter(|it| !it.is_complete()).zip(proof)
         {
             let later = || self.unwritten.once_filled(plan, proof, launch, &bound.pieces);
-            self.standing = Standing::of(plan, full, launch, bound, later);
+            let data = SteeringData::new(launcher, plan, launch, given, bound);
+            self.standing = Standing::of(plan, full, launch, bound, &data, later);
         }
         Ok(self.proof().is_some_and(|proof| proof.is_complete()) && !self.may_violate_restrict)
     }

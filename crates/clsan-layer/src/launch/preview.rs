@@ -24,9 +24,7 @@ impl Preview {
         let KernelState { arguments, placements, .. } = &mut *state.borrow_mut();
         let placement = kernel.placement(launch.api, placements, device)?;
         let needs_twin = launcher.session.settings().checks_kernels()
-            && placement
-                .judge(launcher.objects, arguments, launch.shape)
-                .is_ok_and(|is_proved| !is_proved);
+            && placement.judge(launcher, arguments, launch.shape).is_ok_and(|is_proved| !is_proved);
         let (build, plan) = (placement.build.clone(), placement.plan.clone());
         Ok(Self { build, plan, arguments: arguments.clone(), needs_twin })
     }

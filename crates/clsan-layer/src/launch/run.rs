@@ -14,6 +14,7 @@ use super::queue::Queue;
 use super::request::Launch;
 use super::setback::Setback;
 use super::shadows::written_unseen;
+use super::steering_data::begin_writing;
 use super::substitute::Substitution;
 use crate::base::{as_clsan, unchecked};
 use crate::program::Side;
@@ -109,8 +110,9 @@ fn run_known(
     let shared = placement.is_shared.then(|| placement.build.clone());
     let side = shared.as_ref().and_then(|build| build.side.get().cloned());
     let follows_lineage = launcher.session.tracked().has_numerics();
+    let _writing = as_clsan(|| begin_writing(launcher, arguments, Some(&placement.plan)));
     let outcome = as_clsan(|| {
-        let is_proved = placement.judge(launcher.objects, arguments, launch.shape);
+        let is_proved = placement.judge(launcher, arguments, launch.shape);
         if follows_lineage && is_proved.is_ok() {
             placement.note_lineage(&launcher.lineage, &kernel.name);
         }
@@ -179,10 +181,15 @@ fn take(
         return Outcome::Refused;
     }
     queue.filter(|_| launch.has_event).inspect(|queue| queue.expect_wait());
+    let mut _writing = None;
     if !matches!(step, Step::RunProved) {
         let (state, queue) = (kernel.map(|it| it.state.lock()), queue.and_then(|it| it.in_order()));
         let state = state.as_ref().map(|state| state.borrow());
         written_unseen(&launcher.shadows, state.as_ref().map(|it| &it.arguments), queue);
+        match state {
+            Some(state) => _writing = Some(begin_writing(launcher, &state.arguments, None)),
+            None => launcher.editions.go_blind(),
+        }
     }
     let status =
         launcher.shadows.with_room(launch.enqueue_original, |&status| is_shortage(Error(status)));

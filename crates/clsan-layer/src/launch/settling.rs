@@ -7,8 +7,9 @@ use clsan_instrument::{Luck, Ranges};
 use clsan_prove::{Launch, Proof};
 
 use super::bindings::Bound;
+use super::steering_data::SteeringData;
 use crate::base::Device;
-use crate::objects::Extent;
+use crate::objects::{Editions, Extent};
 use crate::proof::{Fills, Likeness, Lookup, Plan, Relief};
 use crate::shadow::{Imprint, InOrderQueue, Lease};
 
@@ -27,6 +28,8 @@ pub struct Candidacy {
     plan: Arc<Plan>,
     /// The best first, each with the unwritten bytes of the arguments that it fills.
     reliefs: Vec<(Arc<Relief>, Likeness, Vec<Ranges>)>,
+    /// From before the data that some of them rest on was looked at.
+    editions_ended: Option<u64>,
 }
 
 /// How each argument is aligned, and where it starts in those that it overlaps.
@@ -58,21 +61,28 @@ impl Standing {
         proof: &Arc<Proof>,
         launch: &Launch,
         bound: &Bound,
+        data: &SteeringData,
         later: impl FnOnce() -> Option<Arc<Proof>>,
     ) -> Self {
-        let own = Self::exactly(plan, proof, launch, bound);
+        let own = Self::exactly(plan, proof, launch, bound, data);
         if own.settled.is_some() || own.candidacy.is_some() {
             return own;
         }
         let later = later().filter(|later| !later.is_complete() && later.proves_as_much_as(proof));
         Self {
             settled: None,
-            candidacy: later.and_then(|it| Self::exactly(plan, &it, launch, bound).candidacy),
+            candidacy: later.and_then(|it| Self::exactly(plan, &it, launch, bound, data).candidacy),
         }
     }
 
-    fn exactly(plan: &Arc<Plan>, proof: &Arc<Proof>, launch: &Launch, bound: &Bound) -> Self {
-        let (mut settled, mut reliefs) = (None, Vec::new());
+    fn exactly(
+        plan: &Arc<Plan>,
+        proof: &Arc<Proof>,
+        launch: &Launch,
+        bound: &Bound,
+        data: &SteeringData,
+    ) -> Self {
+        let (mut settled, mut reliefs) = (None, Vec::<(Arc<Relief>, Likeness, _)>::new());
         for relief in plan.reliefs(proof).iter().filter(|relief| plan.can_describe(relief, launch))
         {
             let unwritten = |&index: &usize| {
@@ -82,16 +92,20 @@ impl Standing {
             };
             let Some(unwritten) = relief.filled.iter().map(unwritten).collect::<Option<Vec<_>>>()
             else {
-                break;
+                if relief.steering.is_empty() { break } else { continue }
             };
+            let Some(steering) = data.of(&relief.steering) else { continue };
             let likeness = relief.likeness((
                 relief.clearance.essence(launch),
                 geometry(&bound.extents),
                 &unwritten,
+                steering,
             ));
             match plan.settlements.find(likeness) {
+                // Only a launch with all its checks can settle more.
+                Lookup::Settled(_) if reliefs.iter().any(|it| it.1.rests_on_data) => break,
                 Lookup::Settled(fills) if fills.len() == unwritten.len() => {
-                    let work_items = launch.range.global.into_iter().fold(1, u64::saturating_mul);
+                    let work_items = launch.range.work_items();
                     let is_used =
                         relief.rest.is_complete() || plan.settlements.is_worth_a_twin(work_items);
                     (settled, reliefs) = (is_used.then(|| (relief.clone(), fills)), Vec::new());
@@ -103,8 +117,10 @@ impl Standing {
         }
         Self {
             settled,
-            candidacy: (!reliefs.is_empty())
-                .then(|| Candidacy { plan: plan.clone(), reliefs }.into()),
+            candidacy: (!reliefs.is_empty()).then(|| {
+                Candidacy { plan: plan.clone(), reliefs, editions_ended: data.editions_ended() }
+                    .into()
+            }),
         }
     }
 
@@ -123,6 +139,8 @@ pub struct Trial {
     imprints: Vec<(usize, Imprint)>,
     /// The arguments that it only reads, and that needed no marks.
     tails: Vec<usize>,
+    /// No other thread has written to a buffer between the look at its data and the enqueue.
+    had_its_data: bool,
 }
 
 impl Trial {
@@ -133,19 +151,30 @@ impl Trial {
         tails: Vec<usize>,
         device: &Device,
         queue: Option<InOrderQueue>,
+        editions: &Editions,
     ) -> Self {
         let is_wanted =
             |index| candidacy.reliefs.iter().any(|(relief, ..)| relief.filled.contains(index));
         let wanted = leases.iter().filter(|(index, _)| is_wanted(index));
         let imprints =
             wanted.filter_map(|(index, lease)| Some((*index, lease.imprint(device, queue)?)));
-        Self { candidacy: candidacy.clone(), imprints: imprints.collect(), tails }
+        let had_its_data = candidacy.editions_ended == Some(editions.ended());
+        Self { candidacy: candidacy.clone(), imprints: imprints.collect(), tails, had_its_data }
     }
 
     /// For a launch that was checked in full and clean.
-    pub fn settle(self, luck: Luck) -> Option<()> {
-        let Candidacy { plan, reliefs } = &*self.candidacy;
-        let best = reliefs.iter().find(|(relief, ..)| relief.clearance.holds_despite(luck));
+    pub fn settle(self, luck: Luck) {
+        self.settle_best(luck, false);
+        if self.had_its_data {
+            self.settle_best(luck, true);
+        }
+    }
+
+    fn settle_best(&self, luck: Luck, rests_on_data: bool) -> Option<()> {
+        let Candidacy { plan, reliefs, .. } = &*self.candidacy;
+        let best = reliefs.iter().find(|(relief, likeness, _)| {
+            likeness.rests_on_data == rests_on_data && relief.clearance.holds_despite(luck)
+        });
         let (relief, likeness, unwritten) =
             best.filter(|(_, likeness, _)| !plan.settlements.has(*likeness))?;
         let filled = |(index, before): (&usize, &Ranges)| match before.is_empty()

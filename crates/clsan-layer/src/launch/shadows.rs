@@ -173,9 +173,7 @@ impl Preparation<'_> {
             allocations: self.allocations,
             group_size,
             groups,
-            work_items: self
-                .range
-                .map_or(1, |it| it.global.into_iter().fold(1, u64::saturating_mul)),
+            work_items: self.range.map_or(1, |range| range.work_items()),
             room: if is_cramped {
                 0
             } else {

@@ -236,7 +236,14 @@ impl Substitution<'_> {
             let (entry, bindings) = (substitute.entry, bindings.clone());
             let leases = std::mem::take(&mut shadows.leases);
             let trial = standing.candidacy.as_ref().map(|it| {
-                Trial::begin(it, &leases, shadows.tails.clone(), device, queue.in_order())
+                Trial::begin(
+                    it,
+                    &leases,
+                    shadows.tails.clone(),
+                    device,
+                    queue.in_order(),
+                    &launcher.editions,
+                )
             });
             let lacks = |has: bool, is_needed: bool| is_needed && !has;
             let is_partial =

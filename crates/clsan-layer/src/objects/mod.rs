@@ -2,6 +2,8 @@
 
 mod allocations;
 mod arguments;
+mod edition;
+mod editions;
 mod extent;
 mod kind;
 pub mod memory;
@@ -12,6 +14,8 @@ mod table;
 
 pub use self::allocations::{PointerKind, Ticket};
 pub use self::arguments::{Argument, KernelArguments, handle_in};
+pub use self::edition::Upload;
+pub use self::editions::{Editions, Writing};
 pub use self::extent::Extent;
 pub use self::kind::Kind;
 pub use self::object::{Birth, Object, State, Storage, handle_from};

@@ -8,7 +8,9 @@ use std::sync::{Arc, OnceLock};
 use clsan_cl::Handle;
 use clsan_instrument::Binding;
 use opencl_sys as cl;
+use parking_lot::Mutex;
 
+use super::edition::History;
 use super::extent::Extent;
 use super::kind::Kind;
 use crate::base::Stack;
@@ -52,6 +54,8 @@ pub struct Object {
     pub(super) references: AtomicU32,
     /// What the driver has said of a memory object, so that it is asked once.
     pub(super) facts: OnceLock<Box<(Binding, Extent)>>,
+    /// Of a whole buffer that only commands can change.
+    pub(super) history: OnceLock<Box<Mutex<History>>>,
 }
 
 pub fn handle_from(word: u64) -> Handle {
@@ -62,8 +66,8 @@ pub fn handle_from(word: u64) -> Handle {
 impl Object {
     pub(super) fn new(handle: Handle, kind: Kind, birth: Option<Birth>) -> Self {
         let references = u32::from(birth.is_some()).into();
-        let (released, was_retained, holders, facts) = Default::default();
-        Self { kind, handle, birth, released, was_retained, holders, references, facts }
+        let (released, was_retained, holders, facts, history) = Default::default();
+        Self { kind, handle, birth, released, was_retained, holders, references, facts, history }
     }
 
     /// Whether a call may take it as an object of this kind.

@@ -110,7 +110,7 @@ impl Submission<'_> {
             link_options: self.link_options.clone(),
             launch: self.first_launch(),
             // A twin of several kernels must be tried whole, and nothing unchecked may run on a GPU.
-            may_start: self.entries.len() == 1 && is_cpu(api, device),
+            may_start: self.entries.len() == 1 && is_cpu(api, device) && !is_basic(self.target),
             wants_product: self.wants_product(),
         };
         let answer = session.shared.ask_for_trial(&request).unwrap_or(Answer::NotTried);
@@ -135,6 +135,12 @@ impl Submission<'_> {
             samplers: positions(ParameterKind::Sampler),
         })
     }
+}
+
+/// PoCL's device without threads hangs if a launch waits for a user event, as that of a trial does.
+fn is_basic(Target { api, device, .. }: Target) -> bool {
+    let name = api.text(Query::Device(device), cl::CL_DEVICE_NAME).unwrap_or_default();
+    name.starts_with("basic") || name.starts_with("cpu-minimal")
 }
 
 fn compiler(Target { api, device, .. }: Target) -> Compiler {

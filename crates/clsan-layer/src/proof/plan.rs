@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use clsan_analysis::steering::written_arguments;
+use clsan_analysis::{Origins, Reach};
 use clsan_instrument::{Parameter, Site};
 use clsan_lang::FunctionId;
 use clsan_prove::{Footprint, Launch, Proof, Prover};
@@ -13,7 +15,8 @@ use parking_lot::Mutex;
 use super::budget::{Budget, SharedTime};
 use super::cache::{Proofs, Verdict};
 use super::footprints::{FootprintCache, Footprints};
-use super::settlement::{Relief, Settlements};
+use super::likeness::Relief;
+use super::settlement::Settlements;
 use super::stats::{Tallies, Tally};
 use crate::base::{Target, on_large_stack};
 use crate::source::Parsed;
@@ -47,6 +50,8 @@ pub struct Plan {
     parsed: Arc<Parsed>,
     kernel: FunctionId,
     prover: OnceLock<Prover>,
+    /// For each parameter, whether any launch may write through it.
+    written: OnceLock<Vec<bool>>,
     proofs: Mutex<(Proofs, Budget)>,
     footprints: Mutex<(FootprintCache, Budget)>,
     /// The latest proofs that were given doubts about some arguments' contents.
@@ -87,6 +92,7 @@ impl Plan {
             parsed,
             kernel,
             prover: OnceLock::new(),
+            written: OnceLock::new(),
             twins: Mutex::default(),
         }
     }
@@ -163,6 +169,16 @@ impl Plan {
         );
         self.spent(Effort { proving, ..Effort::default() });
         footprints.unwrap_or_else(|_| anything())
+    }
+
+    pub fn may_write(&self, parameter: usize) -> bool {
+        let program = &self.parsed.program;
+        let analyse = || {
+            let reach = &Reach::of(program, &[self.kernel]);
+            Ok(written_arguments(program, reach, &Origins::of(program, reach, false)))
+        };
+        let written = self.written.get_or_init(|| on_large_stack(analyse).unwrap_or_default());
+        written.get(parameter).is_none_or(|&is_written| is_written)
     }
 
     pub fn plainly_writes(&self, parameter: usize) -> bool {

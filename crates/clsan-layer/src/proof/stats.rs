@@ -11,7 +11,7 @@ use clsan_report::session::Event;
 use clsan_report::stats::{Cleared, Doubt, Effort, KernelStats, Way};
 use parking_lot::Mutex;
 
-use super::settlement::Relief;
+use super::likeness::Relief;
 use crate::base::on_large_stack;
 use crate::source::Parsed;
 

@@ -25,7 +25,7 @@ pub struct Stack(Arc<Frames>);
 #[derive(PartialEq, Eq, Hash)]
 struct Frames {
     inner: Option<Stack>,
-    outer: Vec<RawFrame>,
+    outer: Arc<[RawFrame]>,
 }
 
 struct Unwound {
@@ -65,7 +65,7 @@ impl Stack {
         KNOWN.try_with(recall).ok().flatten().unwrap_or_else(|| Unwound::above(depth).stack())
     }
 
-    fn new(inner: Option<Self>, outer: Vec<RawFrame>) -> Self {
+    fn new(inner: Option<Self>, outer: Arc<[RawFrame]>) -> Self {
         Self(Arc::new(Frames { inner, outer }))
     }
 
@@ -107,8 +107,8 @@ impl Unwound {
         let (frames, interpreter) = modules::frames(&calls, python::interpreter());
         Self {
             returns,
-            called_by_python: interpreter.map(|end| Stack::new(None, frames[..end].to_vec())),
-            whole: Stack::new(None, frames),
+            called_by_python: interpreter.map(|end| Stack::new(None, frames[..end].into())),
+            whole: Stack::new(None, frames.into()),
         }
     }
 

@@ -2,17 +2,28 @@
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use clsan_report::Frame;
 use clsan_report::trace::RawFrame;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 const DEEPEST: usize = 24;
+const KNOWN_STACKS: usize = 4096;
 /// `Py_file_input`
 const MODULE: c_int = 257;
 
 /// An object, a thread's state or an interpreter's.
 type Raw = *mut c_void;
+/// For each frame, the address of its code and how far that has come.
+type Positions = SmallVec<[(usize, c_int); DEEPEST]>;
+
+/// Finding lines and names takes longer than a small launch. The code in a key is kept for good,
+/// so that no other gets its address.
+static KNOWN: LazyLock<Mutex<FxHashMap<Positions, Arc<[RawFrame]>>>> =
+    LazyLock::new(Mutex::default);
 
 macro_rules! functions {
     ($($field:ident = $($symbol:literal)|+ ($($parameter:ty),*) $(-> $result:ty)?;)*) => {
@@ -44,8 +55,10 @@ functions! {
     caller_of = c"PyFrame_GetBack"(Raw) -> Raw;
     code_of = c"PyFrame_GetCode"(Raw) -> Raw;
     line_of = c"PyFrame_GetLineNumber"(Raw) -> c_int;
+    position_of = c"PyFrame_GetLasti" | c"PyFrame_GetLineNumber"(Raw) -> c_int;
     attribute = c"PyObject_GetAttrString"(Raw, *const c_char) -> Raw;
     utf8 = c"PyUnicode_AsUTF8"(Raw) -> *const c_char;
+    retain = c"Py_IncRef"(Raw);
     release = c"Py_DecRef"(Raw);
     new_dictionary = c"PyDict_New"() -> Raw;
     compile = c"Py_CompileString"(*const c_char, *const c_char, c_int) -> Raw;
@@ -71,7 +84,7 @@ pub fn interpreter() -> Option<usize> {
 }
 
 /// This thread's, the innermost first.
-pub fn frames() -> Option<Vec<RawFrame>> {
+pub fn frames() -> Option<Arc<[RawFrame]>> {
     let python = PYTHON.as_ref()?;
     // SAFETY: the first calls need no lock, and the frames are read with the interpreter's held.
     unsafe {
@@ -90,7 +103,7 @@ pub fn frames() -> Option<Vec<RawFrame>> {
         let was_collecting = (python.disable_collector)() != 0;
         let [mut kind, mut value, mut traceback] = [null_mut(); 3];
         (python.take_error)(&raw mut kind, &raw mut value, &raw mut traceback);
-        let frames = python.walk(thread);
+        let frames = python.frames_of(thread);
         (python.restore_error)(kind, value, traceback);
         if was_collecting {
             (python.enable_collector)();
@@ -130,26 +143,49 @@ pub fn run(source: &str) -> bool {
     }
 }
 
-// SAFETY, for both: the caller holds the interpreter's lock, and each new reference is released once.
+// SAFETY, for both: the caller holds the interpreter's lock, and no reference is released twice.
 impl Python {
-    unsafe fn walk(&self, thread: Raw) -> Vec<RawFrame> {
-        let mut frames = Vec::new();
+    unsafe fn frames_of(&self, thread: Raw) -> Arc<[RawFrame]> {
+        let mut positions = Positions::new();
         unsafe {
-            let mut frame = (self.frame_of)(thread);
-            while !frame.is_null() && frames.len() < DEEPEST {
-                let code = (self.code_of)(frame);
+            self.walk(thread, |frame, code| {
+                positions.push((code.addr(), (self.position_of)(frame)));
+            });
+            // A fork may have copied the lock while it was held.
+            if let Some(known) = KNOWN.try_lock().and_then(|known| known.get(&positions).cloned()) {
+                return known;
+            }
+            let mut frames = Vec::new();
+            self.walk(thread, |frame, code| {
                 frames.push(RawFrame::Python(Frame {
                     function: self.text(code, c"co_name"),
                     file: self.text(code, c"co_filename"),
                     line: (self.line_of)(frame).try_into().ok(),
                 }));
+            });
+            let frames = Arc::<[_]>::from(frames);
+            if let Some(mut known) = KNOWN.try_lock().filter(|known| known.len() < KNOWN_STACKS) {
+                self.walk(thread, |_, code| (self.retain)(code));
+                known.insert(positions, frames.clone());
+            }
+            frames
+        }
+    }
+
+    /// `visit` gets each frame and its code.
+    unsafe fn walk(&self, thread: Raw, mut visit: impl FnMut(Raw, Raw)) {
+        unsafe {
+            let (mut frame, mut depth) = ((self.frame_of)(thread), 0);
+            while !frame.is_null() && depth < DEEPEST {
+                let code = (self.code_of)(frame);
+                visit(frame, code);
                 (self.release)(code);
                 let caller = (self.caller_of)(frame);
                 (self.release)(std::mem::replace(&mut frame, caller));
+                depth += 1;
             }
             (self.release)(frame);
         }
-        frames
     }
 
     unsafe fn text(&self, object: Raw, attribute: &CStr) -> Option<String> {

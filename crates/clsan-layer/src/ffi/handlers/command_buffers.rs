@@ -172,6 +172,7 @@ unsafe fn run_unchecked(next: &Next, buffer: Option<&CommandBuffer>, reason: &st
     if status == cl::CL_SUCCESS {
         launcher.count_launch();
         launcher.shadows.go_blind();
+        launcher.editions.go_blind();
         session.settle_at_exit();
         session.report_repeatedly(&unchecked(format!("a command buffer is not checked: {reason}")));
     }

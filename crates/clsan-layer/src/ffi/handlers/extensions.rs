@@ -58,7 +58,10 @@ fn expect_unseen_calls(layer: &Layer, name: &str) {
     if says(&["Alloc"]) && !says(&["Info"]) {
         pointers::expect_unseen_allocations(layer.objects);
     }
-    layer.order.filter(|_| says(&["Enqueue"])).inspect(|order| order.expect_unseen_commands(name));
+    if says(&["Enqueue"]) {
+        layer.order.inspect(|order| order.expect_unseen_commands(name));
+        layer.launcher.editions.go_blind();
+    }
     let may_write = says(&["Enqueue"]) && says(&["Copy", "Memcpy", "Fill", "Write", "Read"]);
     if may_write && layer.session.is_on(Check::Uninit) {
         layer.launcher.shadows.go_blind();

@@ -4,6 +4,7 @@ use clsan_cl::{Error, Handle};
 use opencl_sys as cl;
 
 use crate::base::as_clsan;
+use crate::calls::writes;
 use crate::checks::harden::fresh;
 use crate::ffi::next::Next;
 use crate::ffi::parameters::Word;
@@ -26,6 +27,8 @@ pub unsafe fn create(next: &Next, parent: Handle) -> Handle {
         return next.refuse(cl::CL_MEM_OBJECT_ALLOCATION_FAILURE);
     }
     next.keep_with(object, Kind::Memory, || {
+        let (editions, record) = (&next.layer.launcher.editions, next.layer.objects.find(object));
+        record.inspect(|record| writes::note_created(editions, next.call, record));
         as_clsan(|| pieces::for_new_object(shadows, next.api, object))
     })
 }

@@ -89,6 +89,8 @@ pub unsafe fn create_user_event(next: &Next) -> Handle {
     let event: Handle = next.forward();
     if !event.is_null() {
         next.layer.launcher.user_events.note_created(event);
+        // A launch that waits for it may find other data in its buffers.
+        next.layer.objects.advance_generation();
     }
     event
 }
