@@ -6,8 +6,8 @@ __kernel void direct(ARGS) {
     out[i] += in[first + i] + step;
 }
 
-// Its index comes from memory, so no launch of it can be proved safe.
+// Its index comes from what it has written, so no launch of it can be proved safe or settled.
 __kernel void gather(ARGS) {
     int i = get_global_id(0);
-    out[i] += in[first + order[i]] + step;
+    out[i] += in[first + order[out[i] % 64]] + step;
 }

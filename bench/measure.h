@@ -52,9 +52,10 @@ template <class Work> double elapsed_ms(Work work) {
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
-template <class Work> double median_ms(int runs, Work work) {
+// `prepare` is not timed.
+template <class Work, class Prepare = void (*)()> double median_ms(int runs, Work work, Prepare prepare = [] {}) {
     work();  // The first launch compiles.
-    auto times = generate(runs, [&] { return elapsed_ms(work); });
+    auto times = generate(runs, [&] { return prepare(), elapsed_ms(work); });
     std::sort(times.begin(), times.end());
     return times[times.size() / 2];
 }

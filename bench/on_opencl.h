@@ -83,8 +83,20 @@ struct Device {
 
     void finish() { CHECK(clFinish(queue)); }
 
+    // Writes one byte of a buffer again.
+    template <class Value> void rewrite(Value) {}
+    void rewrite(Buffer buffer) {
+        char byte;
+        CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 1, 1, &byte, 0, nullptr, nullptr));
+        CHECK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 1, 1, &byte, 0, nullptr, nullptr));
+        finish();
+    }
+
     template <class... Arguments> double time(int runs, Kernel kernel, Range range, Arguments... arguments) {
         set(kernel, arguments...);
-        return median_ms(runs, [&] { enqueue(kernel, range), finish(); });
+        // With this set, no launch can be settled by what its buffers held in an earlier one.
+        bool has_new_data = getenv("NEW_DATA");
+        auto prepare = [&] { has_new_data ? (rewrite(arguments), ...) : void(); };
+        return median_ms(runs, [&] { enqueue(kernel, range), finish(); }, prepare);
     }
 };

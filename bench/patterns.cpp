@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
         Buffer out = start == NEW ? device.allocate(count * sizeof(uint32_t)) : device.upload(words);
         double ms = launch(out);
         Words result = device.download<uint32_t>(out, results);
-        std::sort(result.begin(), result.end());  // Slots are taken in any order.
+        if (!strcmp(name, "take_slots")) std::sort(result.begin(), result.end());  // Slots are taken in any order.
         print_row(name, ms, checksum(result));
     };
 #define ROW(name, start, results, ...) \

@@ -1,6 +1,7 @@
 // Holds the race check against a plain model of happens-before, with a vector clock for each work-item,
 // on random traces of accesses to one cell. Prints how many traces had a race, how many of those were
-// found, how many of those named both work-items, and how many traces got a warning and a note.
+// found, how many of those named both work-items, how many traces got a warning and a note, and how
+// many accesses had a shortcut.
 // usage: cell_model TRACES EPOCH_BITS COUNT_BITS EXTRA_BITS FEATURES
 // FEATURES has `s` for sub-group barriers, `n` for narrow atomics, `l` for atomic loads, and `h` for
 // releases and acquires.
@@ -26,6 +27,8 @@ typedef unsigned long ulong, __clsan_size;
 #include "../src/runtime/handover.cl"
 #endif
 #include "../src/runtime/cell.cl"
+#define __CLSAN_SUMMARY_AT(widths) (widths.site + widths.who + widths.epoch + widths.extra)
+#include "../src/runtime/shortcut.cl"
 
 // Two groups of two sub-groups of two work-items.
 enum { LOCAL_BITS = 2, GROUP = 4, LANES = 2, ITEMS = 8, STEPS = 14, TAG = 5 };
@@ -38,7 +41,7 @@ typedef struct { uint who, scope; Knowledge knowledge; } Release;
 
 static const char *features;
 static __clsan_widths widths = {4, 3};
-static ulong races, found, named, warned, noted;
+static ulong races, found, named, warned, noted, shortcuts;
 
 // One trace.
 static struct {
@@ -158,13 +161,34 @@ static void check_names(__clsan_verdict verdict, Access access) {
     require(!verdict.other.who || has_partner || now.is_rough, "the wrong work-item is blamed");
     if (verdict.other.site) {
         Access other = now.accesses[verdict.other.site - 1];
-        bool are_both_writes = other.kind == __CLSAN_WRITE && access.kind == __CLSAN_WRITE;
+        // A cell does not keep which of a work-item's two stores had which value.
+        bool are_both_writes = false;
+        for (uint k = 0; k < now.count; k++) {
+            bool is_second = k != verdict.other.site - 1 && now.accesses[k].kind != __CLSAN_READ;
+            are_both_writes |= is_second && other.kind == __CLSAN_WRITE && access.kind == __CLSAN_WRITE;
+        }
         require(race(other, access, true) || are_both_writes || now.is_rough || now.is_warned || other.scope < __CLSAN_DEVICE || other.kind >= __CLSAN_LOAD,
                 "the wrong access is blamed");
         require(!verdict.other.who || other.who == who, "the work-item is not that access's");
     }
     if (verdict.why == __CLSAN_OTHER_GROUP && verdict.other.who && !now.is_rough) require(who / GROUP != access.who / GROUP, "the wrong reason is given");
     named += verdict.other.who != 0;
+}
+
+// Wherever there is a shortcut, it must give what judging does. The cell also serves as one of local memory.
+static void check_shortcut(const __clsan_access *made, const __clsan_setting *setting, bool is_local) {
+    const __clsan_clock *clock = setting->clock;
+    __clsan_access cell;
+    __clsan_unpack(&cell, now.cell, made->who, widths);
+    bool is_of_one_group = cell.who / GROUP == made->who / GROUP && cell.spread < __CLSAN_DEVICE && cell.past < __CLSAN_DEVICE;
+    bool is_plain = !__CLSAN_LAPS && !__CLSAN_HANDOVERS && !strchr(features, 'n') && clock->epoch == made->stamp.epoch;
+    if (!is_plain || (is_local && !is_of_one_group)) return;
+    ulong old = now.count ? __clsan_packed(&cell, TAG, widths) : 0, own = __clsan_packed(made, TAG, widths);
+    ulong quick = __clsan_shortcut(old, own, made->kind, made->site, is_local, clock->since[__CLSAN_GLOBAL], LOCAL_BITS, widths);
+    uint why = now.count ? __clsan_judge(&cell, made, setting).why : 0;
+    if (is_local) __clsan_forget_other_groups(&cell);
+    require(!quick || (!why && quick == (now.count ? __clsan_packed(&cell, TAG, widths) : own)), "a shortcut differs");
+    shortcuts += quick && now.count;
 }
 
 // Returns whether the trace goes on.
@@ -183,6 +207,7 @@ static bool take(Access access) {
     __clsan_setting setting = {&now.clocks[access.who], widths, __CLSAN_GLOBAL};
     __clsan_access made = {access.kind, now.count + 1, access.kind == __CLSAN_WRITE ? access.value : 0, access.scope, access.who}, cell;
     __clsan_stamp_access(&made, &setting);
+    check_shortcut(&made, &setting, false), check_shortcut(&made, &setting, true);
     __clsan_verdict verdict = {0};
     __clsan_unpack(&cell, now.cell, access.who, widths);
     if (now.count) verdict = __clsan_judge(&cell, &made, &setting);
@@ -263,5 +288,5 @@ int main(int count, char **arguments) {
     widths.epoch = atoi(arguments[2]), widths.extra = atoi(arguments[4]), features = arguments[5];
     widths.lap = __CLSAN_LAPS * atoi(arguments[3]), widths.tick = __CLSAN_HANDOVERS * atoi(arguments[3]);
     for (int trace = atoi(arguments[1]); trace > 0; trace--) run_trace();
-    printf("%lu %lu %lu %lu %lu\n", races, found, named, warned, noted);
+    printf("%lu %lu %lu %lu %lu %lu\n", races, found, named, warned, noted, shortcuts);
 }

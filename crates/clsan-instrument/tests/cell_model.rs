@@ -15,13 +15,15 @@ struct Tally {
     named: u64,
     warned: u64,
     noted: u64,
+    shortcuts: u64,
 }
 
-fn model(has_laps: bool, has_handovers: bool) -> PathBuf {
+/// Each test has its own `name`, since they run side by side.
+fn model(name: &str, has_laps: bool, has_handovers: bool) -> PathBuf {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cell_model.c");
     let [laps, handovers] = [has_laps, has_handovers].map(u8::from);
     let model =
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("cell-model-{laps}{handovers}"));
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("cell-model-{name}-{laps}{handovers}"));
     let defines = [format!("-D__CLSAN_LAPS={laps}"), format!("-D__CLSAN_HANDOVERS={handovers}")];
     let compiler =
         Command::new("cc").args(defines).args(["-O2", "-o"]).args([&model, &source]).status();
@@ -35,13 +37,13 @@ fn explore(model: &Path, bits: [&str; 3], features: &str) -> Tally {
     assert!(run.status.success(), "{features}: {}", String::from_utf8_lossy(&run.stderr));
     let counts = String::from_utf8_lossy(&run.stdout);
     let counts = Vec::from_iter(counts.split_whitespace().map(|count| count.parse().unwrap()));
-    let [races, found, named, warned, noted] = counts.try_into().unwrap();
-    Tally { races, found, named, warned, noted }
+    let [races, found, named, warned, noted, shortcuts] = counts.try_into().unwrap();
+    Tally { races, found, named, warned, noted, shortcuts }
 }
 
 #[test]
 fn with_barriers_every_race_is_found() {
-    let model = model(false, false);
+    let model = model("barriers", false, false);
     for features in ["", "n"] {
         let tally = explore(&model, ROOMY, features);
         assert!(tally.found == tally.races && tally.noted == 0, "{tally:?}");
@@ -54,8 +56,17 @@ fn with_barriers_every_race_is_found() {
 }
 
 #[test]
+fn a_shortcut_gives_what_judging_does() {
+    let model = model("shortcuts", false, false);
+    for (bits, features) in [(ROOMY, ""), (ROOMY, "l"), (CRAMPED, "l")] {
+        let tally = explore(&model, bits, features);
+        assert!(tally.shortcuts > tally.races, "{tally:?}");
+    }
+}
+
+#[test]
 fn with_sub_groups_every_race_is_found() {
-    let model = model(true, false);
+    let model = model("laps", true, false);
     let tally = explore(&model, ROOMY, "s");
     assert!(tally.found == tally.races && tally.noted == 0, "{tally:?}");
     let with_all = explore(&model, ROOMY, "snl");
@@ -66,7 +77,7 @@ fn with_sub_groups_every_race_is_found() {
 #[test]
 fn with_releases_and_acquires_there_is_no_false_alarm() {
     for (has_laps, features) in [(false, "hnl"), (true, "hsnl")] {
-        let model = model(has_laps, true);
+        let model = model("handovers", has_laps, true);
         let tally = explore(&model, ROOMY, features);
         assert!(tally.found > tally.races / 10 * 9 && tally.noted == 0, "{tally:?}");
         explore(&model, CRAMPED, features);

@@ -13,6 +13,7 @@ pub const ORDINARY: Options = Options {
     tracked: Tracked::NONE,
     may_alias: false,
     checks_restrict: false,
+    has_near_shadows: false,
     is_hardened: false,
     avoids_bypasses: true,
 };
@@ -21,7 +22,7 @@ pub const ANY_ARGUMENTS: Options =
 pub const SHADOWED: Options =
     Options { tracked: ALL_TRACKED, may_alias: true, checks_restrict: true, ..ORDINARY };
 pub const HARDENED: Options = Options { is_hardened: true, ..ORDINARY };
-pub const NUMERIC: Options = Options { tracked: Tracked::ALL, ..ORDINARY };
+pub const NUMERIC: Options = Options { tracked: Tracked::ALL, has_near_shadows: true, ..ORDINARY };
 pub const ALL_TRACKED: Tracked = Tracked { races: true, unset: true, ..Tracked::NONE };
 
 /// A slip in the generated text that C lets pass may stop another compiler, or change the results.

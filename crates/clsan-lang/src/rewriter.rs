@@ -59,6 +59,12 @@ impl<'a> Rewriter<'a> {
         joined(lines.filter(|line| !self.keeps(line)))
     }
 
+    /// Whether the statement at `token` has pragmas, and they all say how to unroll it.
+    pub fn has_only_unrolling_before(&self, token: u32) -> bool {
+        let lines = self.tokens.directives_in(TokenRange::single(token));
+        !lines.is_empty() && lines.iter().all(|line| line.text.contains("unroll"))
+    }
+
     fn keeps(&self, line: &Directive) -> bool {
         !self.bare.contains(&line.before_token) || line.must_open_block()
     }

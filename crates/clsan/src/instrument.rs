@@ -29,6 +29,7 @@ const HARDENED: Options = Options {
     tracked: Tracked::NONE,
     may_alias: false,
     checks_restrict: false,
+    has_near_shadows: false,
 };
 
 #[derive(clap::Args)]

@@ -11,6 +11,7 @@ mod counters;
 mod planner;
 mod survey;
 mod terms;
+mod untraced;
 
 use clsan_lang::{ExprId, Node, Program, StmtId, StmtKind, VariableId};
 use rustc_hash::FxHashMap;
@@ -19,6 +20,7 @@ pub use self::addresses::{Range, Root};
 use self::planner::{Planner, Strategy};
 use self::survey::Surveyor;
 pub use self::terms::{Operation, Term, TermId};
+pub use self::untraced::{UntracedLoops, innermost_element, untraced_loops};
 use crate::{Origins, Reach, Runaway, Sites};
 
 // A second version costs compile time. These count nodes of the tree, with those of callees.

@@ -21,6 +21,9 @@ pub(super) struct Survey {
     pub callees_have_checks: bool,
     /// It does more than change registers.
     pub has_effects: bool,
+    /// It does more than change private variables by their names, which are these.
+    pub has_outer_effects: bool,
+    pub stored: FxHashSet<VariableId>,
     /// A loop inside it, or in a callee, has a limit.
     pub has_runaways: bool,
     pub returns: bool,
@@ -100,6 +103,10 @@ impl<'a> Surveyor<'a> {
                 let variable = places::enclosing_variable(program, target);
                 survey.has_effects |= !variable.is_some_and(|id| reach.is_register(program, id));
                 survey.assigned.extend(variable);
+                let named = places::named_variable(program, target);
+                let named = named.filter(|&id| program[id].ty.space == Space::Private);
+                survey.has_outer_effects |= named.is_none();
+                survey.stored.extend(named);
             }
             ExprKind::Call { callee: Callee::Builtin(_, builtin), .. } => match builtin.operation {
                 operation if operation.is_pure() || operation.returns_its_pointer() => {}
@@ -107,7 +114,9 @@ impl<'a> Surveyor<'a> {
                 Operation::VectorStore(_)
                 | Operation::SecondResult { .. }
                 | Operation::WriteImage(_)
-                | Operation::Atomic(_) => survey.has_effects = true,
+                | Operation::Atomic(_) => {
+                    (survey.has_effects, survey.has_outer_effects) = (true, true)
+                }
                 _ => return None,
             },
             ExprKind::Call { callee: Callee::Function(id), .. } => {
@@ -116,6 +125,7 @@ impl<'a> Surveyor<'a> {
                 survey.callees_have_checks |=
                     callee.callees_have_checks || !callee.pending.is_empty();
                 survey.has_effects |= callee.has_effects;
+                survey.has_outer_effects |= callee.has_outer_effects;
                 survey.has_runaways |= callee.has_runaways;
             }
             ExprKind::Call { .. } | ExprKind::Block(_) => return None,

@@ -47,12 +47,7 @@ impl Bounds<'_> {
     pub fn versioned_loop(&self, out: &mut Writer, stmt: StmtId, parts: &Loop, hoist: &Hoist) {
         let (program, tokens) = (out.program, out.program[stmt].tokens);
         out.helpers.include(HOIST);
-        let mut lines = Vec::new();
-        if let Some(start) = parts.start {
-            out.statement(start);
-            lines.push(out.text.take(out.program[start].tokens));
-            out.text.replace(program[start].tokens, ";".into());
-        }
+        let mut lines = Vec::from_iter(self.take_start(out, parts));
         let pragmas = out.text.take_pragmas_before(tokens.start);
         let edits = out.text.split_off(tokens);
         let outside = std::mem::replace(&mut out.text, edits.clone());
@@ -82,8 +77,17 @@ impl Bounds<'_> {
         out.text.replace(tokens, format!("{{\n{}\n}}", lines.join("\n")));
     }
 
+    /// The loop's initializer, which leaves an empty statement in its place.
+    pub(super) fn take_start(&self, out: &mut Writer, parts: &Loop) -> Option<String> {
+        let tokens = out.program[parts.start?].tokens;
+        out.statement(parts.start?);
+        let text = out.text.take(tokens);
+        out.text.replace(tokens, ";".into());
+        Some(text)
+    }
+
     /// The loop without its initializer.
-    fn loop_text(&self, out: &mut Writer, stmt: StmtId, parts: &Loop) -> String {
+    pub(super) fn loop_text(&self, out: &mut Writer, stmt: StmtId, parts: &Loop) -> String {
         [parts.condition, parts.step].into_iter().flatten().for_each(|edge| out.rewrite(edge));
         out.statement(parts.body);
         match self.fast_loop() {

@@ -21,4 +21,5 @@ mod ranges;
 mod search;
 pub mod state;
 pub mod strays;
+mod untraced;
 mod variables;

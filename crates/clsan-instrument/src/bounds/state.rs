@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use clsan_analysis::hoist::{Facts, Hoist, hoists};
+use clsan_analysis::hoist::{Facts, Hoist, UntracedLoops, hoists, untraced_loops};
 use clsan_analysis::{Reach, Runaway, Site, Sites, lane_sites, places};
 use clsan_lang::{Expr, ExprId, ExprKind, Program, Space, StmtId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,6 +15,7 @@ pub struct Bounds<'a> {
     pub hardening: Option<&'a Hardening>,
     pub runaways: FxHashMap<StmtId, Runaway>,
     pub hoists: FxHashMap<StmtId, Hoist>,
+    pub untraced: UntracedLoops,
     /// The loop whose fast version is being written.
     pub fast_version: Cell<Option<StmtId>>,
     /// The spaces whose pointers the program converts to or from generic ones.
@@ -40,6 +41,7 @@ impl<'a> Bounds<'a> {
             hardening,
             runaways: runaways.clone(),
             hoists,
+            untraced: untraced_loops(facts, &shadowing.uninit.unset),
             fast_version: Cell::default(),
             updated: RefCell::default(),
             generic_spaces: generic_spaces(program),
@@ -47,6 +49,10 @@ impl<'a> Bounds<'a> {
             lane_sites: lane_sites(program, reach).filter(|site| !proved.contains(site)).collect(),
             proved,
         }
+    }
+
+    pub fn has_two_versions(&self, stmt: StmtId) -> bool {
+        self.hoists.contains_key(&stmt) || self.untraced.contains_key(&stmt)
     }
 
     pub fn fast_loop(&self) -> Option<&Hoist> {

@@ -98,7 +98,7 @@ impl Divergence<'_> {
                 format!("{{ __clsan_label_{label}: {resume} {} }}", self.together_text(out, inner))
             }
             // A loop in two versions puts them before each.
-            _ if self.bounds.hoists.contains_key(&stmt) => return self.leaf(out, stmt, ""),
+            _ if self.bounds.has_two_versions(stmt) => return self.leaf(out, stmt, ""),
             _ if !is_shared => return self.leaf(out, stmt, &pragmas),
             StmtKind::If { condition, then, otherwise } => {
                 self.branch(out, stmt, condition, then, otherwise)

@@ -62,9 +62,13 @@ impl Traversal for Emitter<'_> {
             StmtKind::Loop(ref parts) if let Some(hoist) = self.bounds.hoists.get(&stmt) => {
                 self.bounds.versioned_loop(out, stmt, parts, hoist)
             }
+            StmtKind::Loop(ref parts) if let Some(changed) = self.bounds.untraced.get(&stmt) => {
+                self.bounds.untraced_loop(out, stmt, parts, changed)
+            }
             StmtKind::Loop(ref parts) => {
                 out.rewrite_children(stmt.into());
                 self.bounds.limit_loop(out, stmt, parts);
+                self.shadowing.drop_unrolling(out, stmt);
             }
             StmtKind::Goto(_) => {
                 if let Some(test) = self.bounds.repeat_test(out, stmt) {

@@ -16,6 +16,8 @@ pub struct Options {
     pub tracked: Tracked,
     /// For the race check: two buffer arguments may share memory.
     pub may_alias: bool,
+    /// Keep the shadows of `__local` memory in local memory, which is much faster on a GPU.
+    pub has_near_shadows: bool,
     /// Arguments may share memory with a `restrict` one, so watch whether they meet there.
     pub checks_restrict: bool,
     /// The kernel is not trusted. What cannot be checked is refused, no check is left out, memory

@@ -3,6 +3,7 @@
 //! The cells of the race check are one buffer: program-scope variables, buffer arguments, SVM
 //! allocations, the claims of the `restrict` check, the ledger of releases, and a slice for each group's `__local` memory. The marks of `__local` memory are
 //! another, also in slices. Each buffer argument has marks of its own, which outlive the launch.
+//! A twin with near shadows has both slices in local memory instead.
 
 use clsan_lang::builtins::{SamplerBits, TexelFormat};
 
@@ -16,7 +17,6 @@ pub(crate) const CELL_BYTES: u64 = 8;
 /// Of a group or a work-item in the ledger.
 const ENTRY_BYTES: u64 = 32;
 const HAS_CELLS: u64 = 8;
-const IS_LOCAL: u64 = 16;
 const IS_IMAGE: u64 = 128;
 /// A cell's tag runs from 1 to this. The cells must be zeroed before one is used again.
 pub const LAST_TAG: u8 = 15;
@@ -59,6 +59,8 @@ pub enum Dropped {
 pub struct Layout {
     pub cell_bytes: u64,
     pub local_mark_bytes: u64,
+    /// Of local memory, for both shadows of that. It is worked out for any twin.
+    pub near_bytes: u64,
     /// With the bytes that each would have needed.
     pub dropped: Vec<(Dropped, u64)>,
     header: [u64; HEADER_WORDS],
@@ -69,8 +71,8 @@ pub struct Layout {
 }
 
 /// The word that `__clsan_with_cells` takes.
-pub(crate) fn cell_word(offset: u64, shift: u32, is_local: bool) -> u64 {
-    offset << 8 | HAS_CELLS | (u64::from(is_local) * IS_LOCAL) | u64::from(shift)
+pub(crate) fn cell_word(offset: u64, shift: u32) -> u64 {
+    offset << 8 | HAS_CELLS | u64::from(shift)
 }
 
 /// Of a variable or of `__local` memory, whose start need not be that of a grain.
@@ -175,7 +177,7 @@ impl Layout {
         let allocation_word = shadows.allocations.and_then(|Cells { shift, .. }| {
             let units: u64 = request.allocations.iter().map(|allocation| allocation.units()).sum();
             let bytes = ((units * ALLOCATION_UNIT) >> shift) * CELL_BYTES;
-            Some(cell_word(layout.take(bytes, limit, Dropped::Allocations)?, shift, false))
+            Some(cell_word(layout.take(bytes, limit, Dropped::Allocations)?, shift))
         });
 
         // Where the driver chooses the groups, both of their limits are far too high.
@@ -195,15 +197,16 @@ impl Layout {
             if let (ParameterKind::Local, &Binding::Memory { size, .. }) = (parameter.kind, binding)
             {
                 if let Some(Cells { shift, .. }) = parameter.cells {
-                    layout.cell_words[index] = cell_word(cell_slice, shift, true);
+                    layout.cell_words[index] = cell_word(cell_slice, shift);
                     cell_slice += unaligned_cell_bytes(size, shift);
                 }
                 layout.local_mark_offsets[index] = mark_slice;
                 mark_slice += if parameter.has_marks { mark_bytes(size) } else { 0 };
             }
         }
-        let fitting =
-            |room: u64, slice: u64| room.checked_div(slice).unwrap_or(0).min(request.groups);
+        layout.near_bytes = (cell_slice + mark_slice).next_multiple_of(CELL_BYTES);
+        let groups = if shadows.are_near { 0 } else { request.groups };
+        let fitting = |room: u64, slice: u64| room.checked_div(slice).unwrap_or(0).min(groups);
         let (slices_start, cell_groups) =
             (layout.cell_bytes, fitting(limit - layout.cell_bytes, cell_slice));
         layout.cell_bytes += cell_groups * cell_slice;
@@ -239,7 +242,7 @@ impl Layout {
             return Vec::new();
         };
         let word = |&(index, own): &(usize, u64)| {
-            (index, cell_word(first + ((own - start) >> shift) * CELL_BYTES, shift, false))
+            (index, cell_word(first + ((own - start) >> shift) * CELL_BYTES, shift))
         };
         region.members.iter().map(word).collect()
     }
@@ -277,8 +280,25 @@ impl Twin {
         self.shadows.is_described
     }
 
+    /// How much local memory the shadows of `__local` objects would take in a launch.
+    pub fn near_bytes(&self, entry: &Entry, bindings: &[Binding]) -> u64 {
+        let request = Request {
+            bindings,
+            places: &[],
+            allocations: &[],
+            group_size: 1,
+            groups: 0,
+            work_items: 0,
+            room: 0,
+            largest_buffer: 0,
+            reports_uniform_writes: false,
+        };
+        Layout::new(self, entry, &request).near_bytes
+    }
+
     /// The shadows come after all other hidden arguments: the cells and the marks of `__local` memory
     /// if the twin has them, and then the marks of each buffer parameter that has any. Each may be NULL.
+    /// Near shadows take the place of the second, as a `__local` argument.
     pub fn first_shadow_argument(&self, entry: &Entry) -> usize {
         entry.parameters.len()
             + 2
@@ -288,7 +308,8 @@ impl Twin {
 
     pub fn argument_count(&self, entry: &Entry) -> usize {
         let buffers = entry.parameters.iter().filter(|it| it.has_buffer_of_marks()).count();
-        let own = usize::from(self.shadows.has_cells) + usize::from(self.shadows.has_local_marks);
+        let own =
+            usize::from(self.shadows.has_cells) + usize::from(self.shadows.has_local_argument());
         self.first_shadow_argument(entry) + own + buffers
     }
 

@@ -52,6 +52,8 @@ pub struct Shadows {
     /// Of any value or memory.
     pub has_marks: bool,
     pub has_local_marks: bool,
+    /// It has shadows of `__local` memory, and keeps them there.
+    pub are_near: bool,
     /// It may store unset values to buffers.
     pub publishes_unset: bool,
     pub(crate) is_described: bool,
@@ -64,6 +66,11 @@ pub struct Shadows {
 }
 
 impl Shadows {
+    /// Whether a kernel takes the marks of `__local` memory, or near shadows.
+    pub fn has_local_argument(&self) -> bool {
+        self.has_local_marks || self.are_near
+    }
+
     /// How many words of a launch's description are theirs.
     pub(crate) fn words(&self, parameters: &[Parameter]) -> usize {
         if self.is_described {

@@ -153,7 +153,7 @@ impl Births {
 {tracing}    return m{last} ? m{last} : lasting;
 }}
 __CLSAN_HOT ulong {NAME}({parameters}) {{
-    return __CLSAN_UNLIKELY({}) ? {slowly} : lasting;
+    return __CLSAN_UNLIKELY(!state->is_untraced && {}) ? {slowly} : lasting;
 }}
 ",
             any(shape.1, &is_non_finite(shape, &tested))

@@ -4,4 +4,4 @@
 pub mod births;
 pub mod formulas;
 pub mod hazards;
-mod texts;
+pub mod texts;

@@ -33,7 +33,7 @@ impl Race {
             if let Some(Cells { shift, .. }) = race.cells_of(Shared::Object(Source::Variable(id))) {
                 let is_local = variable.ty.space == Space::Local;
                 let end = if is_local { &mut race.local_cells } else { &mut race.variable_cells };
-                race.cell_words.insert(id, cell_word(*end, shift, is_local));
+                race.cell_words.insert(id, cell_word(*end, shift));
                 *end +=
                     unaligned_cell_bytes(program.types.size_of(variable.ty).unwrap_or(0), shift);
             }
@@ -87,6 +87,7 @@ impl Race {
 }
 
 pub fn with_cells(bounds: &str, is_local: bool, word: &str) -> String {
-    let cells = if is_local { "local_cells" } else { "cells" };
-    format!("__clsan_with_cells({bounds}, __clsan->{cells}, {word})")
+    let (cells, space) =
+        if is_local { ("local_cells", "__CLSAN_IS_LOCAL") } else { ("cells", "0") };
+    format!("__clsan_with_cells({bounds}, __clsan->{cells}, {word}, {space})")
 }

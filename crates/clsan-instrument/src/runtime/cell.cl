@@ -60,7 +60,7 @@ typedef struct {
     bool is_stale;
     // Another work-item has made an atomic load.
     bool is_polled;
-    // The access that `past` stands for, or else `spread`. A write has no room for it.
+    // The access that `past` stands for, or else `spread`, or else the read before a clash. A write has no room for it.
     __clsan_party witness;
 } __clsan_access;
 
@@ -91,10 +91,13 @@ __CLSAN_HOT __clsan_party __clsan_party_of(const __clsan_access *access) {
 }
 
 // Keeps as much of the witness as there is room for. Its id is relative, and so mostly short.
+__CLSAN_HOT ulong __clsan_packed_witness(ulong who, uint site, __clsan_widths widths) {
+    if (widths.site > widths.extra) return 0;
+    return (who >> (widths.extra - widths.site) ? 0 : who << widths.site) | site;
+}
+
 __CLSAN_HOT ulong __clsan_packed(const __clsan_access *cell, uint tag, __clsan_widths widths) {
-    ulong who = cell->witness.who ? cell->witness.who ^ cell->who << 1 : 0, extra = 0;
-    if (widths.site <= widths.extra)
-        extra = (who >> (widths.extra - widths.site) ? 0 : who << widths.site) | cell->witness.site;
+    ulong extra = __clsan_packed_witness(cell->witness.who ? cell->witness.who ^ cell->who << 1 : 0, cell->witness.site, widths);
     ulong word = (ulong)tag << __CLSAN_KIND_BITS | cell->kind;
     word = word << __CLSAN_SCOPE_BITS | (__CLSAN_DEVICE - cell->scope);
     word = ((word << 2 | cell->spread) << 2 | cell->past) << 1 | cell->is_stale;
@@ -243,11 +246,13 @@ __CLSAN_HOT void __clsan_add_own(__clsan_access *cell, const __clsan_access *now
         cell->past = 0, cell->is_stale = false, cell->witness = none;
     } else if (__clsan_is_store(cell->kind) || __clsan_is_store(now->kind)) {
         // The first of two values is the one that a like write of another's differs from.
+        if (cell->kind == __CLSAN_READ && !cell->past) cell->witness = __clsan_party_of(cell);
         if (!__clsan_is_store(cell->kind)) cell->site = now->site;
         cell->stamp = now->stamp;
         cell->kind = __CLSAN_CLASH, cell->scope = __CLSAN_DEVICE;
     } else if (cell->kind != __CLSAN_ATOMIC_AND_READ) {
-        cell->witness = __clsan_party_of(now->kind == __CLSAN_READ ? now : cell);
+        __clsan_party read = {now->kind == __CLSAN_READ ? now->site : cell->site, now->who << 1 | 1};
+        cell->witness = read;
         if (now->kind == __CLSAN_ATOMIC) cell->site = now->site;
         cell->kind = __CLSAN_ATOMIC_AND_READ, cell->scope = __CLSAN_DEVICE;
     }
@@ -286,7 +291,15 @@ __CLSAN_HOT __clsan_verdict __clsan_blame(const __clsan_access *cell, const __cl
     else if (!cell->past) verdict.other = cell->witness;
     verdict.why = __clsan_unless_handed_over(why, verdict.other, is_itself ? &cell->stamp : 0, __CLSAN_MAX(distance, cell->spread), setting);
     if (cell->kind == __CLSAN_ATOMIC_AND_READ && now->kind == __CLSAN_ATOMIC) verdict.other = cell->witness;
+    // The work-item's store may have had the same value, but it read first.
+    bool has_read = cell->kind == __CLSAN_CLASH && !cell->past && cell->witness.site && cell->witness.who == (cell->who << 1 | 1);
+    if (has_read && now->kind == __CLSAN_WRITE && !__CLSAN_IS_PEEK(cell->witness.site)) verdict.other = cell->witness;
     return verdict;
+}
+
+// No other group sees local memory, and the witness has better uses.
+__CLSAN_HOT void __clsan_forget_other_groups(__clsan_access *cell) {
+    if (cell->past == __CLSAN_DEVICE && cell->kind != __CLSAN_ATOMIC_AND_READ) cell->past = cell->witness.site = cell->witness.who = 0;
 }
 
 // Takes an access into a cell that is not empty, unless it races.

@@ -49,8 +49,8 @@
 #else
 #define __CLSAN_FIRST 0
 #endif
-// The marks of local memory are in global memory.
-#define __CLSAN_SHADOW_FENCE (__CLSAN_TRACKS ? CLK_GLOBAL_MEM_FENCE : 0)
+// The marks of local memory are in global memory, unless the shadows are near.
+#define __CLSAN_SHADOW_FENCE (__CLSAN_NEAR_SHADOWS ? CLK_LOCAL_MEM_FENCE : __CLSAN_TRACKS ? CLK_GLOBAL_MEM_FENCE : 0)
 #define __CLSAN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 // Newer versions of LLVM drop a whole path that indexes a constant NULL, and its checks with it.
@@ -164,6 +164,8 @@ typedef struct {
     // A load was contained or a barrier missed, so that what the shadows show may only follow from that.
     bool is_excused;
     bool has_read_unset;
+    // A loop is having its first run, without the tests of the `float` check and without marks in memory.
+    bool is_untraced;
     // In lockstep, whether any work-item made the latest call that was voted on.
     bool is_call_made;
     struct __clsan_tracker *tracker;

@@ -20,8 +20,10 @@ typedef uint __attribute__((may_alias)) __clsan_mark_word;
 // Only through atomics can a work-item learn of what another group wrote.
 #if __CLSAN_ATOMICS
 #define __CLSAN_MARKS __global volatile
+#define __CLSAN_NEAR_MARKS __local volatile
 #else
 #define __CLSAN_MARKS __global
+#define __CLSAN_NEAR_MARKS __local
 #endif
 // Intel's CPU runtime 2026.2 drops some plain stores to private marks.
 #if __CLSAN_ON_INTEL_CPU
@@ -31,27 +33,22 @@ typedef uint __attribute__((may_alias)) __clsan_mark_word;
 #endif
 
 // `piece` is 1, 2 or 4.
+#define __CLSAN_PEEK_IN(space) \
+    (piece == 4 ? *(space __clsan_mark_word *)at : piece == 2 ? *(space __clsan_mark_pair *)at : *(space uchar *)at)
+#define __CLSAN_POKE_IN(space) \
+    (piece == 4 ? (*(space __clsan_mark_word *)at = mark) : piece == 2 ? (*(space __clsan_mark_pair *)at = mark) : (*(space uchar *)at = mark))
+
 __CLSAN_HOT uint __clsan_peek(__clsan_size at, uint piece, uint tracks) {
     if (tracks & __CLSAN_HAS_TAIL) return (ptrdiff_t)(at + piece) > 0 ? __CLSAN_NEVER_WRITTEN : 0;
-    if (tracks & __CLSAN_IS_PRIVATE)
-        return piece == 4   ? *(__CLSAN_PRIVATE_MARKS __clsan_mark_word *)at
-               : piece == 2 ? *(__CLSAN_PRIVATE_MARKS __clsan_mark_pair *)at
-                            : *(__CLSAN_PRIVATE_MARKS uchar *)at;
-    return piece == 4   ? *(__CLSAN_MARKS __clsan_mark_word *)at
-           : piece == 2 ? *(__CLSAN_MARKS __clsan_mark_pair *)at
-                        : *(__CLSAN_MARKS uchar *)at;
+    if (tracks & __CLSAN_IS_PRIVATE) return __CLSAN_PEEK_IN(__CLSAN_PRIVATE_MARKS);
+    if (__CLSAN_NEAR_SHADOWS && (tracks & __CLSAN_IS_LOCAL)) return __CLSAN_PEEK_IN(__CLSAN_NEAR_MARKS);
+    return __CLSAN_PEEK_IN(__CLSAN_MARKS);
 }
 
 __CLSAN_HOT void __clsan_poke(__clsan_size at, uint piece, uint tracks, uint mark) {
-    if (tracks & __CLSAN_IS_PRIVATE) {
-        if (piece == 4) *(__CLSAN_PRIVATE_MARKS __clsan_mark_word *)at = mark;
-        else if (piece == 2) *(__CLSAN_PRIVATE_MARKS __clsan_mark_pair *)at = mark;
-        else *(__CLSAN_PRIVATE_MARKS uchar *)at = mark;
-    } else {
-        if (piece == 4) *(__CLSAN_MARKS __clsan_mark_word *)at = mark;
-        else if (piece == 2) *(__CLSAN_MARKS __clsan_mark_pair *)at = mark;
-        else *(__CLSAN_MARKS uchar *)at = mark;
-    }
+    if (tracks & __CLSAN_IS_PRIVATE) __CLSAN_POKE_IN(__CLSAN_PRIVATE_MARKS);
+    else if (__CLSAN_NEAR_SHADOWS && (tracks & __CLSAN_IS_LOCAL)) __CLSAN_POKE_IN(__CLSAN_NEAR_MARKS);
+    else __CLSAN_POKE_IN(__CLSAN_MARKS);
 }
 
 // A buffer outlives the twin, and so the numbers of its checks.
@@ -158,6 +155,7 @@ __CLSAN_MARKING ulong __clsan_read_marks(__clsan_size first, uint tracks, __CLSA
 }
 
 __CLSAN_HOT ulong __clsan_load_marks(size_t at, __CLSAN_LAYOUT, __clsan_bounds bounds, uint check, __clsan_state *state) {
+    if (__CLSAN_BIRTH_SLOTS && state->is_untraced) return 0;
     return __clsan_read_marks(bounds.marks + at, bounds.tracks, __CLSAN_SAME_LAYOUT, at - bounds.base, bounds.object, check, state);
 }
 
@@ -195,6 +193,7 @@ __CLSAN_MARKING void __clsan_write_marks(__clsan_size first, uint tracks, __CLSA
 }
 
 __CLSAN_HOT void __clsan_store_marks(size_t at, __CLSAN_LAYOUT, ulong marks, __clsan_bounds bounds, __clsan_state *state) {
+    if (__CLSAN_BIRTH_SLOTS && state->is_untraced) return;
     __clsan_write_marks(bounds.marks + at, bounds.tracks, __CLSAN_SAME_LAYOUT, marks, state);
 }
 

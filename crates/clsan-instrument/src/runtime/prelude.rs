@@ -38,6 +38,7 @@ pub struct ShadowFeatures {
     pub has_numerics: bool,
     pub has_claims: bool,
     pub has_atomics: bool,
+    pub are_near: bool,
     pub sites: usize,
 }
 
@@ -56,6 +57,11 @@ const FEW_SITES: usize = 24;
 
 fn race(features: &RaceFeatures, checks: u32) -> String {
     let order = features.order;
+    let has_shortcuts = features.idioms.is_empty()
+        && !(order.has_sub_groups
+            || order.has_handovers
+            || features.has_copies
+            || features.has_narrow_atomics);
     let mut text = define(&[
         ("SITE_BITS", u32::BITS - checks.leading_zeros()),
         ("EPOCHS", order.has_barriers.into()),
@@ -66,6 +72,7 @@ fn race(features: &RaceFeatures, checks: u32) -> String {
         ("ATOMIC_CELLS", features.has_atomics.into()),
         ("NARROW_ATOMICS", features.has_narrow_atomics.into()),
         ("TEXELS", features.has_texels.into()),
+        ("SHORTCUTS", has_shortcuts.into()),
     ]);
     let (mut peeks, mut pairs) = (String::new(), String::new());
     for [peek, write] in features.idioms.iter().map(|checks| checks.map(|check| check + 1)) {
@@ -76,6 +83,7 @@ fn race(features: &RaceFeatures, checks: u32) -> String {
         "#define __CLSAN_IS_PEEK(site) (false{peeks})
 #define __CLSAN_PEEKS_AT(first, second) (false{pairs})
 #define __CLSAN_IS_IDIOM(first, second) (__CLSAN_PEEKS_AT(first, second) || __CLSAN_PEEKS_AT(second, first))
+#define __CLSAN_SUMMARY_AT(widths) (60 - __CLSAN_SUMMARY_BITS)
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 "
     );
@@ -84,6 +92,8 @@ fn race(features: &RaceFeatures, checks: u32) -> String {
         order.has_handovers.then_some(include_str!("handover.cl")),
         Some(include_str!("cell.cl")),
         features.has_copies.then_some(include_str!("flights.cl")),
+        has_shortcuts.then_some(include_str!("shortcut.cl")),
+        Some(include_str!("tracker.cl")),
         Some(include_str!("race.cl")),
     ];
     text.extend(parts.into_iter().flatten().flat_map(|part| ["\n", part]));
@@ -130,6 +140,7 @@ pub fn core(features: &Features) -> String {
     let checks = features.log.checks - 2 * births as u32;
     let defines = define(&[
         ("TRACKS", tracks.into()),
+        ("NEAR_SHADOWS", features.shadows.are_near.into()),
         ("FIRST_BIRTH", checks),
         ("BIRTH_SLOTS", births.clamp(has_numerics.into(), BIRTH_SLOTS) as u32),
         ("CLAIMS", features.shadows.has_claims.into()),

@@ -17,10 +17,12 @@
 #define __CLSAN_MARKING __CLSAN_SHADOW
 // PoCL would inline a function that asks for an id.
 #define __CLSAN_FIRST_MARK 0
+#define __CLSAN_IS_INLINED 0
 #else
 #define __CLSAN_MARKING __CLSAN_HOT
 #define __CLSAN_FIRST_MARK __CLSAN_FIRST
 #define __CLSAN_SHADOW __CLSAN_COLD
+#define __CLSAN_IS_INLINED !__CLSAN_ON_CPU
 #endif
 
 // With shadows, NVIDIA's driver 580 lets a warp reach a barrier in two parts, and its usual barrier takes
@@ -52,9 +54,20 @@ __CLSAN_HOT __clsan_size __clsan_slice(__global void *shadow, ulong start, ulong
     return fits ? (size_t)shadow + start + __clsan_group_rank() * size : 0;
 }
 
-// `word` holds the offset of the first cell, above the flags and the grain's logarithm.
-__CLSAN_HOT __clsan_bounds __clsan_with_cells(__clsan_bounds bounds, __clsan_size cells, ulong word) {
-    bounds.tracks |= cells ? word & 0xff : 0;
+// In local memory, each group clears its own. The cells come first.
+__CLSAN_HOT void __clsan_open_near_shadows(__local ulong *shadows, uint cell_bytes, uint mark_bytes, __clsan_state *state) {
+    for (uint at = __clsan_local_rank(); 8 * at < cell_bytes + mark_bytes; at += __clsan_group_size())
+        shadows[at] = 8 * at < cell_bytes ? 0 : ~0UL;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    state->local_cells = (size_t)shadows;
+    state->local_marks = (size_t)shadows + cell_bytes;
+}
+
+// `word` holds the offset of the first cell, above the flags and the grain's logarithm. The compiler can
+// drop the code for flags that it sees are not set. Zero is an address like any other in local memory.
+__CLSAN_HOT __clsan_bounds __clsan_with_cells(__clsan_bounds bounds, __clsan_size cells, ulong word, uint space) {
+    bool has_cells = cells || (__CLSAN_NEAR_SHADOWS && space);
+    bounds.tracks |= space | (word & (__CLSAN_SHIFT | __CLSAN_IS_IMAGE)) | (has_cells ? word & __CLSAN_HAS_CELLS : 0);
     bounds.cells = cells + (word >> 8) - (bounds.base >> (word & __CLSAN_SHIFT)) * 8;
     return bounds;
 }
@@ -67,12 +80,13 @@ __CLSAN_HOT __clsan_size __clsan_cell_of(size_t at, __clsan_bounds bounds) {
 __CLSAN_HOT __clsan_bounds __clsan_with_allocation_cells(__clsan_bounds bounds, const __clsan_state *state) {
     if (!(bounds.object & __CLSAN_ALLOCATION)) return bounds;
     ulong word = state->allocation_cells, before = state->allocations[3 + 3 * (bounds.object & ~__CLSAN_FLAGS)] >> 32;
-    return __clsan_with_cells(bounds, state->cells, word + ((before * __CLSAN_ALLOCATION_UNIT >> (word & __CLSAN_SHIFT)) * 8 << 8));
+    return __clsan_with_cells(bounds, state->cells, word + ((before * __CLSAN_ALLOCATION_UNIT >> (word & __CLSAN_SHIFT)) * 8 << 8), 0);
 }
 
 // The marks of an aligned word are aligned too, so they may start up to three bytes late.
 __CLSAN_HOT __clsan_bounds __clsan_with_marks(__clsan_bounds bounds, __clsan_size marks, ulong offset, uint space) {
-    bounds.tracks |= space == __CLSAN_IS_PRIVATE || marks ? __CLSAN_HAS_MARKS | space : 0;
+    bool has_marks = marks || space == __CLSAN_IS_PRIVATE || (__CLSAN_NEAR_SHADOWS && space);
+    bounds.tracks |= has_marks ? __CLSAN_HAS_MARKS | space : 0;
     bounds.marks = marks + offset - (bounds.base & ~(__clsan_size)3);
     return bounds;
 }

@@ -49,6 +49,7 @@ impl Shadowing {
             has_marks: self.uninit.is_active(),
             has_numerics: !unset.numerics.is_empty(),
             has_claims: self.has_claims(),
+            are_near: self.summary.are_near,
             has_atomics: !unset.objects.is_empty() && accesses.any(|it| it.manner.is_atomic()),
             sites: counted(&|expr| {
                 sharing.accesses.contains_key(&expr) || sharing.texels.contains(&expr)
@@ -63,11 +64,13 @@ impl Shadowing {
     pub fn shadow_parameters(&self, parameters: &[Parameter]) -> Vec<String> {
         let shadows = self.summary;
         let buffers = parameters.iter().filter(|parameter| parameter.has_buffer_of_marks());
-        let shared = [(shadows.has_cells, "cells"), (shadows.has_local_marks, "local_marks")];
-        let shared =
-            shared.into_iter().filter(|(is_there, _)| *is_there).map(|(_, name)| name.to_owned());
-        let names = shared.chain(buffers.map(|parameter| format!("marks_of_{}", parameter.name)));
-        names.map(|name| format!("__global uchar *__clsan_{name}")).collect()
+        let global = |name: &str| format!("__global uchar *__clsan_{name}");
+        let local = match shadows.are_near {
+            true => Some("__local ulong *__clsan_near".to_owned()),
+            false => shadows.has_local_marks.then(|| global("local_marks")),
+        };
+        let marks = buffers.map(|parameter| global(&format!("marks_of_{}", parameter.name)));
+        shadows.has_cells.then(|| global("cells")).into_iter().chain(local).chain(marks).collect()
     }
 
     /// The statements that tell the host what a clean launch may owe to its data.
@@ -105,13 +108,20 @@ impl Shadowing {
         };
         if self.race.has_cells() {
             lines.push("__clsan_tracker __clsan_own_tracker".to_owned());
-            lines.push(format!("__clsan_open_tracker(&__clsan_own_tracker, {tracker}, (size_t)__clsan_cells + {ledger}, {entries}, __clsan)"));
+            lines.push("__clsan_agreement __clsan_agreements[__CLSAN_AGREEMENTS]".to_owned());
+            lines.push(format!("__clsan_open_tracker(&__clsan_own_tracker, __clsan_agreements, {tracker}, (size_t)__clsan_cells + {ledger}, {entries}, __clsan)"));
             lines.push("__clsan->cells = (size_t)__clsan_cells".to_owned());
             lines.push(format!("__clsan->allocation_cells = {allocations}"));
         }
         if !self.uninit.unset.numerics.is_empty() {
             lines.push("__clsan_birth __clsan_births[__CLSAN_BIRTH_SLOTS]".to_owned());
             lines.push("__clsan->births = __clsan_births".to_owned());
+        }
+        if self.summary.are_near {
+            lines.push(format!(
+                "__clsan_open_near_shadows(__clsan_near, {cell_slice}, {mark_slice}, __clsan)"
+            ));
+            return lines;
         }
         if self.race.has_local_cells {
             let own = slice(true, format!("__clsan_cells, {start}, {cell_slice}, {cell_groups}"));

@@ -45,6 +45,7 @@ impl Shadowing {
             has_cells,
             has_marks: uninit.is_active(),
             has_local_marks,
+            are_near: options.has_near_shadows && (has_local_marks || race.has_local_cells),
             publishes_unset: uninit.unset.publishes,
             is_described: has_cells || has_local_marks || has_argument_marks,
             has_ledger: race.sharing.order.has_handovers,
@@ -94,6 +95,18 @@ impl Shadowing {
         self.is_active()
             && (program.exprs_in(stmt).any(is_involved)
                 || program.variables_in(stmt).any(|id| unset.follows(id)))
+    }
+
+    /// Drops the pragmas that unroll a loop, if it has so many shadowed accesses that their copies would
+    /// take a compiler minutes.
+    pub fn drop_unrolling(&self, out: &mut Writer, stmt: StmtId) {
+        const FEW_ACCESSES: usize = 3;
+        let (program, start) = (out.program, out.program[stmt].tokens.start);
+        if out.text.has_only_unrolling_before(start)
+            && program.exprs_in(stmt).filter(|&expr| self.watches(expr)).count() > FEW_ACCESSES
+        {
+            out.text.take_pragmas_before(start);
+        }
     }
 
     /// The bounds of a variable, which lead to its shadows.

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use clsan_cl::Handle;
+use clsan_cl::{Handle, Query};
 use clsan_instrument::{Binding, Entry, Site, Tracked};
 use clsan_prove::{Bytes, Footprint, Launch, Overlap, Proof};
 use clsan_report::Check;
@@ -16,11 +16,12 @@ use super::settling::Standing;
 use super::steering_data::SteeringData;
 use super::twin_kernel::TwinKernel;
 use super::unwritten::{Fills, Unwritten};
-use super::{describe, restrict};
-use crate::base::{Checked, unchecked};
+use super::{describe, request, restrict};
+use crate::base::{Checked, Driver, unchecked};
 use crate::objects::{Extent, KernelArguments};
 use crate::program::{Build, BuiltTwin, Side, TwinKey};
 use crate::proof::{Judgement, Plan, Verdict};
+use crate::shadow::Piece;
 
 pub struct Placement {
     pub device: Handle,
@@ -65,6 +66,8 @@ pub struct Twins {
 /// A twin, and all that it was chosen by.
 pub struct Choice {
     proof: Option<Arc<Proof>>,
+    /// Where nothing was proved, the arguments that have no unwritten byte.
+    written: Vec<usize>,
     pub bindings: Arc<[Binding]>,
     pub key: TwinKey,
     pub built: Arc<BuiltTwin>,
@@ -232,10 +235,22 @@ impl Placement {
     }
 
     /// The choice is the caller's until it puts it back.
-    pub fn choose(&mut self, name: &str, tracked: Tracked, shape: Shape) -> Checked<Box<Choice>> {
+    pub fn choose(
+        &mut self,
+        name: &str,
+        tracked: Tracked,
+        launch: &request::Launch,
+    ) -> Checked<Box<Choice>> {
         let (proof, bindings) = (self.proof().cloned(), &self.bound.bindings);
+        let has_no_proof = proof.as_ref().is_none_or(|proof| proof.obstacle.is_some());
+        let is_written =
+            |&index: &usize| self.bound.pieces[index].as_ref().is_some_and(Piece::is_written);
+        let written = Vec::from_iter(
+            (0..bindings.len()).filter(|_| has_no_proof && tracked.unset).filter(is_written),
+        );
         let has_same_proof = |latest: &Choice| {
             latest.proof.as_ref().map(Arc::as_ptr) == proof.as_ref().map(Arc::as_ptr)
+                && latest.written.iter().eq(&written)
         };
         let may_alias =
             tracked.races && (self.is_shared || Extent::any_overlap(&self.bound.extents));
@@ -249,7 +264,7 @@ impl Placement {
                 return Ok(latest);
             }
             Some(latest) => latest.key.left_out,
-            None => self.plan.left_out(proof.as_deref(), self.standing.settled.is_some()),
+            None => self.plan.left_out(proof.as_deref(), &written, self.standing.settled.is_some()),
         };
         let mut key = TwinKey::shared(tracked);
         if !self.is_shared {
@@ -258,17 +273,31 @@ impl Placement {
             key = TwinKey { kernel, left_out, checks_arguments, may_alias, checks_restrict, ..key };
         }
         let plain = self.build.twin(&key, &self.plan)?;
-        key.checks_arguments |=
-            plain.entries[entry_named(&plain.entries, name)?].needs_argument_checks(bindings);
+        let entry = &plain.entries[entry_named(&plain.entries, name)?];
+        key.checks_arguments |= entry.needs_argument_checks(bindings);
+        key.has_near_shadows =
+            !self.is_shared && self.has_room_for(plain.near_bytes(entry, bindings), launch.kernel);
         (key.register_limit, key.sub_group_size) =
             (self.twins.register_limit, self.twins.sub_group_size);
-        let built = self.build.built_twin(&key, &self.plan, Some(shape.for_trial()))?;
+        let built = self.build.built_twin(&key, &self.plan, Some(launch.shape.for_trial()))?;
         if matches!(self.build.side.get(), Some(Side::Twin(home)) if !Arc::ptr_eq(home, &built)) {
             return Err(
                 unchecked("another instrumented kernel holds the program's variables").into()
             );
         }
-        Ok(Box::new(Choice { proof, bindings: bindings.clone(), key, built }))
+        Ok(Box::new(Choice { proof, written, bindings: bindings.clone(), key, built }))
+    }
+
+    /// Whether shadows of this size are to be kept in local memory. That has been tried only on NVIDIA's GPUs.
+    fn has_room_for(&self, bytes: u64, kernel: Handle) -> bool {
+        /// For a twin's other variables there, and for alignment.
+        const RESERVE: u64 = 256;
+        let (device, query) =
+            (self.build.device(), Query::WorkGroup { kernel, device: self.device });
+        let used = || self.build.target.api.get::<u64>(query, opencl_sys::CL_KERNEL_LOCAL_MEM_SIZE);
+        bytes > 0
+            && device.driver == Driver::Nvidia
+            && used().is_ok_and(|used| used + bytes + RESERVE <= device.local_memory)
     }
 }
 

@@ -45,12 +45,18 @@ pub struct Preparation<'a> {
     pub may_be_held_up: bool,
 }
 
+#[derive(Clone, Copy)]
+pub enum ShadowArgument {
+    Buffer(Handle),
+    LocalBytes(u64),
+}
+
 #[derive(Default)]
 pub struct Prepared {
     /// They follow the launch's description.
     pub words: Vec<u64>,
     /// The last of the hidden arguments.
-    pub arguments: Vec<Handle>,
+    pub arguments: Vec<ShadowArgument>,
     /// Each with the index of its argument.
     pub leases: Vec<(usize, Lease)>,
     /// The arguments that need no marks to tell what is unwritten.
@@ -104,22 +110,23 @@ impl Preparation<'_> {
         }
 
         let (layout, buffers) = self.lay_out(self.is_cramped).or_else(|_| self.lay_out(true))?;
-        let own = [
-            (twin.shadows.has_cells, &buffers.cells, layout.cell_bytes),
-            (twin.shadows.has_local_marks, &buffers.local_marks, layout.local_mark_bytes),
-        ];
-        for (_, shadow, bytes) in own.into_iter().filter(|(is_taken, ..)| *is_taken) {
-            prepared.arguments.push(
-                shadow.as_ref().filter(|_| bytes > 0).map(Shadow::handle).unwrap_or_default(),
-            );
-        }
+        let buffer = |shadow: &Option<Shadow>, bytes: u64| {
+            let shadow = shadow.as_ref().filter(|_| bytes > 0);
+            ShadowArgument::Buffer(shadow.map(Shadow::handle).unwrap_or_default())
+        };
+        let (shadows, arguments) = (twin.shadows, &mut prepared.arguments);
+        arguments.extend(shadows.has_cells.then(|| buffer(&buffers.cells, layout.cell_bytes)));
+        arguments.extend(shadows.has_local_argument().then(|| match shadows.are_near {
+            true => ShadowArgument::LocalBytes(layout.near_bytes),
+            false => buffer(&buffers.local_marks, layout.local_mark_bytes),
+        }));
         prepared
             .notes
             .extend(layout.dropped.iter().map(|&(dropped, bytes)| self.describe(dropped, bytes)));
         prepared.words = layout.describe(self.entry, buffers.tag, &offsets);
         prepared.cell_bytes = layout.cell_bytes;
         prepared.mark_bytes = layout.local_mark_bytes + leased_bytes(&prepared.leases);
-        prepared.arguments.extend(marks);
+        prepared.arguments.extend(marks.into_iter().map(ShadowArgument::Buffer));
         prepared.scratch = Some(buffers);
         Ok(prepared)
     }

@@ -15,7 +15,7 @@ use super::record::{HostSnapshot, Record};
 use super::request::Launch;
 use super::setback::Setback;
 use super::settling::Trial;
-use super::shadows::Preparation;
+use super::shadows::{Preparation, ShadowArgument};
 use super::twin_kernel::TwinKernel;
 use super::{groups, hardened, thread_stack};
 use crate::base::{Checked, Target, unchecked};
@@ -76,7 +76,7 @@ impl Substitution<'_> {
     }
 
     fn run_with(&self, placement: &mut Placement, tracked: Tracked) -> Result<u64, Setback> {
-        let mut choice = placement.choose(self.name, tracked, self.launch.shape)?;
+        let mut choice = placement.choose(self.name, tracked, self.launch)?;
         let mut outcome = self.enqueue(placement, &choice, false);
         if self.is_chosen && matches!(outcome, Err(Setback::Refused(_))) {
             self.report_freed_arguments(placement);
@@ -204,7 +204,12 @@ impl Substitution<'_> {
         }
         .run()?;
         for (index, &shadow) in (twin.first_shadow_argument(entry)..).zip(&shadows.arguments) {
-            api.set_argument(handle, index, &[shadow])?;
+            match shadow {
+                ShadowArgument::Buffer(buffer) => api.set_argument(handle, index, &[buffer]),
+                ShadowArgument::LocalBytes(size) => {
+                    api.set_empty_argument(handle, index, size as usize)
+                }
+            }?;
         }
 
         if self.launch.has_event {

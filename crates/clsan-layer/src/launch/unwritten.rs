@@ -87,6 +87,7 @@ impl Unwritten {
         launch: &Launch,
         pieces: &[Option<Piece>],
     ) -> Option<Arc<Proof>> {
+        self.arguments().next()?;
         let later = |(bytes, piece): (&Ranges, &Option<Piece>)| match piece
             .as_ref()
             .is_some_and(Piece::has_marks)

@@ -21,6 +21,7 @@ pub fn write(parsed: &Parsed, target: Target, device: &Device, key: &TwinKey) ->
         tracked: key.tracked,
         may_alias: key.may_alias,
         checks_restrict: key.checks_restrict,
+        has_near_shadows: key.has_near_shadows,
         is_hardened: target.session.settings().hardens,
         avoids_bypasses: device.driver == Driver::Pocl && device.is_cpu,
         ..Options::default()
@@ -60,7 +61,7 @@ fn needs_description_buffer(
     let limit = target.api.size(query, opencl_sys::CL_DEVICE_MAX_PARAMETER_SIZE).unwrap_or(1024);
     let pointers = parameters.iter().filter(|&&ty| types.pointee(ty).is_some()).count() as u64;
     let (races, unset) = (u64::from(tracked.races), u64::from(tracked.has_marks()));
-    let shadows = races + unset * (1 + pointers);
+    let shadows = races + (races | unset) + unset * pointers;
     let shadow_words = (races | unset) * clsan_instrument::shadow::HEADER_WORDS as u64
         + (races + unset) * pointers;
     // A limit that the original already exceeds is evidently not enforced.

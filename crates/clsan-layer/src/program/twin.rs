@@ -21,6 +21,7 @@ pub struct TwinKey {
     pub tracked: Tracked,
     pub may_alias: bool,
     pub checks_restrict: bool,
+    pub has_near_shadows: bool,
     /// For NVIDIA's compiler, which otherwise may use more than a large work-group can have.
     pub register_limit: Option<u32>,
     /// That of the original, where the driver would choose another for the twin.
@@ -37,6 +38,7 @@ impl TwinKey {
             tracked,
             may_alias: tracked.races,
             checks_restrict: true,
+            has_near_shadows: false,
             register_limit: None,
             sub_group_size: None,
         }

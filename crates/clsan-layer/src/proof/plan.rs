@@ -29,6 +29,13 @@ const RELIEFS_KEPT: usize = 16;
 
 type Reliefs = Arc<[Arc<Relief>]>;
 
+/// Of twins, by how much of their launches is cleared.
+enum Series {
+    Unproved,
+    Proved,
+    Settled,
+}
+
 struct WithTracked {
     original: Arc<Proof>,
     tracked: Vec<usize>,
@@ -59,9 +66,8 @@ pub struct Plan {
     pub settlements: Settlements,
     /// Of the latest proofs.
     reliefs: Mutex<VecDeque<(Arc<Proof>, Reliefs)>>,
-    /// The sites that each partial twin leaves out. Each list is a part of the one before. Launches
-    /// that are settled in part have the second series.
-    twins: Mutex<[Vec<Arc<[Site]>>; 2]>,
+    /// For each series, the sites that each partial twin leaves out. Each list is a part of the one before.
+    twins: Mutex<[Vec<Arc<[Site]>>; 3]>,
 }
 
 impl Plan {
@@ -237,21 +243,44 @@ impl Plan {
         self.tally.iter().for_each(|tally| tally.add(effort));
     }
 
-    /// The sites that the twin for this proof leaves out, sorted.
-    pub fn left_out(&self, proof: Option<&Proof>, is_settled: bool) -> Arc<[Site]> {
+    /// The sites that the twin for this proof leaves out, sorted. Where nothing is proved, those are the
+    /// contents of the `written` arguments, which would have no marks anyway.
+    pub fn left_out(
+        &self,
+        proof: Option<&Proof>,
+        written: &[usize],
+        is_settled: bool,
+    ) -> Arc<[Site]> {
         let (Some(proof @ Proof { obstacle: None, .. }), Some(prover)) = (proof, self.prover.get())
         else {
-            return Arc::default();
+            let parameters = self.parsed.program.parameters_of(self.kernel);
+            let mut sites =
+                Vec::from_iter(written.iter().map(|&it| Site::Contents(parameters[it])));
+            sites.sort();
+            return self.next_in(Series::Unproved, &sites, |site| sites.contains(site));
         };
         let is_proved =
             |site: &Site| proof.doubts.binary_search_by_key(site, |&(site, _)| site).is_err();
-        let twins = &mut self.twins.lock()[usize::from(is_settled)];
-        if let Some(left_out) = twins.iter().find(|left_out| left_out.iter().all(is_proved)) {
+        self.next_in(
+            if is_settled { Series::Settled } else { Series::Proved },
+            prover.sites(),
+            is_proved,
+        )
+    }
+
+    fn next_in(
+        &self,
+        series: Series,
+        all: &[Site],
+        is_needless: impl Fn(&Site) -> bool,
+    ) -> Arc<[Site]> {
+        let twins = &mut self.twins.lock()[series as usize];
+        if let Some(left_out) = twins.iter().find(|left_out| left_out.iter().all(&is_needless)) {
             return left_out.clone();
         }
-        let so_far = twins.last().map_or(prover.sites(), |left_out| left_out);
+        let so_far = twins.last().map_or(all, |left_out| left_out);
         let left_out: Arc<[Site]> = match twins.len() {
-            ..PARTIAL_TWINS => so_far.iter().copied().filter(is_proved).collect(),
+            ..PARTIAL_TWINS => so_far.iter().copied().filter(is_needless).collect(),
             _ => Arc::default(),
         };
         twins.push(left_out.clone());

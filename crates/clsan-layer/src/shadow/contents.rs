@@ -156,6 +156,9 @@ impl Piece {
     /// Counted from its start.
     pub fn possibly_unwritten(&self) -> Ranges {
         let (state, start) = (self.contents.state.lock(), self.bytes.start);
+        if state.unwritten.is_empty() {
+            return Ranges::default();
+        }
         self.unwritten_parts(&state)
             .into_iter()
             .map(|part| part.start - start..part.end - start)

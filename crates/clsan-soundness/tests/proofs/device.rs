@@ -37,7 +37,11 @@ impl Device {
     }
 
     pub fn build(&self, source: &str, name: &str) -> Result<Owned, String> {
-        let program = self.api.build(self.context, self.device, source, "-w -cl-std=CL1.2");
+        // For long batches: PoCL then compiles up to six times as fast.
+        let quick =
+            std::env::var_os("CLSAN_UNOPTIMIZED").map(|_| "-cl-opt-disable -Dalways_inline=");
+        let options = format!("-w -cl-std=CL1.2 {}", quick.unwrap_or_default());
+        let program = self.api.build(self.context, self.device, source, &options);
         let program = program.map_err(|failure| failure.log)?;
         Ok(self.api.create_kernel(program.handle(), name).unwrap())
     }

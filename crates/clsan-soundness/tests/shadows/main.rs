@@ -14,7 +14,7 @@ use clsan_instrument::{
 use clsan_judge::{ALL_TRACKED, Random, Unit, parse_units};
 use clsan_lang::{Program, Span};
 use clsan_prove::{
-    Argument, BUDGET, Group, Launch, Memory, NdRange, Needs, Overlap, Proof, Prover,
+    Argument, BUDGET, Clearance, Group, Launch, Memory, NdRange, Needs, Overlap, Proof, Prover,
 };
 use device::{Device, Range};
 use kernel::{ELEMENTS, KNOBS, STEPS};
@@ -36,8 +36,10 @@ struct Case {
     /// Of `a`.
     written: u64,
     values: Vec<i32>,
-    /// What the buffers hold.
-    data: i32,
+    /// The prover is not told where they overlap.
+    is_overlap_withheld: bool,
+    /// What each buffer holds.
+    data: [i32; POINTERS],
 }
 
 impl Case {
@@ -57,13 +59,15 @@ impl Case {
             reports_uniform_writes: random.one_in(3),
             written: if random.one_in(2) { BYTES / 2 + 4 * random.below(12) as u64 } else { BYTES },
             values,
-            data: random.below(5) as i32,
+            is_overlap_withheld: random.one_in(2),
+            data: [(); POINTERS].map(|()| random.below(5) as i32),
         }
     }
 
-    /// The same with other data, and perhaps another value.
+    /// The same with other data in some buffers, and perhaps another value.
     fn like(&self, random: &mut Random) -> Self {
-        let mut other = Self { data: self.data + 1 + random.below(4) as i32, ..self.clone() };
+        let change = |data| if random.one_in(3) { data } else { data + 1 + random.below(4) as i32 };
+        let mut other = Self { data: self.data.map(change), ..self.clone() };
         if random.one_in(2) {
             other.values[2 + random.below(KNOBS)] = random.below(5) as i32;
         }
@@ -98,7 +102,7 @@ impl Case {
             range: NdRange { dimensions: 2, offset: [0; 3], global: self.global(), group },
             arguments: (0..POINTERS).map(memory).chain(values).collect(),
             overlap: match self.is_in_place {
-                true if self.data % 2 == 0 => Overlap::Anywhere,
+                true if self.is_overlap_withheld => Overlap::Anywhere,
                 true => {
                     Overlap::At((0..POINTERS).map(|at| (if at == 1 { 0 } else { at }, 0)).collect())
                 }
@@ -166,11 +170,8 @@ impl Case {
         let layout = Layout::new(twin, entry, &request);
         let words =
             |bytes: u64, byte: u8| vec![u64::from_ne_bytes([byte; 8]); bytes as usize / 8 + 1];
-        let mut buffers =
-            vec![
-                (0..ELEMENTS as i32).map(|at| (at + 1) * self.data % 5).collect::<Vec<_>>();
-                POINTERS
-            ];
+        let filled = |data| Vec::from_iter((0..ELEMENTS as i32).map(|at| (at + 1) * data % 5));
+        let mut buffers = self.data.map(filled);
         let mut marks = self.marks();
         let (mut log, before) = (vec![0u32; twin.log_layout().words()], marks.clone());
         let (mut cells, mut local_marks) =
@@ -182,13 +183,18 @@ impl Case {
         windows.push((bindings.len(), log.as_mut_ptr().cast()));
         let shared = [
             (twin.shadows.has_cells, &mut cells),
-            (twin.shadows.has_local_marks, &mut local_marks),
+            (twin.shadows.has_local_argument(), &mut local_marks),
         ];
         let mut shadows: Vec<*mut u8> =
             shared.into_iter().filter(|own| own.0).map(|own| own.1.as_mut_ptr().cast()).collect();
         let marked = (0..POINTERS).filter(|&at| entry.parameters[at].has_buffer_of_marks());
         shadows.extend(marked.map(|at| marks[buffer_of(at)].as_mut_ptr().cast::<u8>()));
         windows.extend((twin.first_shadow_argument(entry)..).zip(shadows));
+        if twin.shadows.are_near {
+            let near = twin.first_shadow_argument(entry) + usize::from(twin.shadows.has_cells);
+            windows.retain(|window| window.0 != near);
+            api.set_empty_argument(kernel, near, layout.near_bytes as usize).unwrap();
+        }
         api.set_empty_argument(kernel, SCRATCH, BYTES as usize).unwrap();
         (POINTERS..)
             .zip(&self.values)
@@ -233,13 +239,16 @@ struct Tally {
     faulty: [usize; 2],
     proved: [usize; 2],
     settled: usize,
+    settled_by_data: usize,
     /// Launches that write unwritten bytes with no twin to note it.
     filled: usize,
 }
 
 fn judge(device: &Device, program: &Program, seed: u64, tally: &mut Tally) -> Result<(), String> {
     let kernel = program.kernel_named("test").unwrap();
-    let options = Options { tracked: ALL_TRACKED, may_alias: true, ..Options::default() };
+    let has_near_shadows = seed % 2 == 1;
+    let options =
+        Options { tracked: ALL_TRACKED, may_alias: true, has_near_shadows, ..Options::default() };
     let twin = instrument(program, &[kernel], options, &Default::default())
         .map_err(|refusal| refusal.reason)?;
     let compiled = device.build(&twin.sources[0], "test")?;
@@ -275,17 +284,24 @@ fn judge(device: &Device, program: &Program, seed: u64, tally: &mut Tally) -> Re
         {
             return Err(format!("other unwritten bytes are written than were proved in {case:?}"));
         }
-        let other = case.like(&mut random);
+        let (other, takes_worst) = (case.like(&mut random), random.one_in(3));
         let clearance_of = |case: &Case| {
             let (launch, luck) = (case.launch(), luck_in(&twin, &faults)?);
             // A proof that knows fewer values leaves more to settle.
             let mut pattern = launch.clone();
             pattern.arguments[POINTERS + 2..].fill(Argument::Unknown);
             let clearances = prover.clearances(program, &case.prove(prover, program, &pattern).0);
-            let best = clearances
-                .into_iter()
-                .find(|it| it.holds_despite(luck) && it.can_describe(prover, &launch))?;
-            Some((best.essence(&launch), best.sites))
+            let steering = |it: &Clearance| {
+                Vec::from_iter((0..POINTERS).filter(|&at| it.rests_on_contents_of(at)))
+            };
+            let mut usable = clearances.into_iter().filter(|it| {
+                // The layer knows nothing of a buffer that the launch may write under another name.
+                let is_known = !case.is_in_place || steering(it).iter().all(|&at| at > 1);
+                is_known && it.holds_despite(luck) && it.can_describe(prover, &launch)
+            });
+            let chosen = if takes_worst { usable.next_back() } else { usable.next() }?;
+            let data = Vec::from_iter(steering(&chosen).into_iter().map(|at| case.data[at]));
+            Some((chosen.essence(&launch), chosen.sites, data))
         };
         if let Some(settled) =
             clearance_of(&case).filter(|own| Some(own) == clearance_of(&other).as_ref())
@@ -313,6 +329,7 @@ fn judge(device: &Device, program: &Program, seed: u64, tally: &mut Tally) -> Re
                 return Err(format!("{case:?} settles what {other:?} writes, and that differs"));
             }
             tally.settled += 1;
+            tally.settled_by_data += usize::from(!settled.2.is_empty());
         }
         tally.launches += 1;
         for (index, is_race) in [true, false].into_iter().enumerate() {
@@ -352,7 +369,8 @@ fn what_the_prover_leaves_untracked_is_clean() {
             .iter()
             .chain(&tally.proved)
             .chain([&tally.settled, &tally.filled])
-            .all(is_telling),
+            .all(is_telling)
+            && tally.settled_by_data > tally.settled / 20,
         "the test shows too little: {tally:?}"
     );
 }

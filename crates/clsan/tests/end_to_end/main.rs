@@ -35,6 +35,7 @@ mod stress;
 #[cfg(target_arch = "x86_64")]
 mod sycl;
 mod trials;
+mod unchanged;
 mod undefined;
 mod unharmed;
 /// Intel publishes its runtime for x86-64 alone.

@@ -30,3 +30,12 @@ fn each_twin_is_compiled_only_for_the_shape_of_its_launch() {
         assert!(matches!(&code[..], [only] if only.parent().unwrap().ends_with(shape)), "{code:?}");
     }
 }
+
+#[test]
+fn a_trial_ends_on_the_device_that_has_no_threads() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("POCL_DEVICES", "basic");
+    sandbox.set("POCL_WORK_GROUP_SPECIALIZATION", "1");
+    sandbox.write("k.cl", KERNELS);
+    sandbox.check(&[], &KERNEL_HOST, &["k.cl"]).finds(&[]).proves(0, 2);
+}

@@ -116,7 +116,9 @@ impl Bench<'_> {
     fn kernels(&self, title: &str, host: &str) -> Result<()> {
         let scale = self.arguments.scale.to_string();
         let opencl = Host::opencl(self.shell, host)?;
-        let own = self.under_clsan(&opencl, &[&scale, RUNS])?;
+        let mut new_data = self.clsan_with("new data", &[]);
+        new_data.command.splice(..0, ["env".into(), "NEW_DATA=1".into()]);
+        let own = self.under_clsan(&opencl, &[&scale, RUNS], Some(new_data))?;
         let (mut others, mut notes) = (Vec::new(), Vec::new());
         match self.can_run(Rival::Oclgrind, &["oclgrind"]) {
             Ok(()) => {
@@ -162,7 +164,7 @@ impl Bench<'_> {
             return Ok(());
         };
         let scale = self.arguments.scale.to_string();
-        let own = self.under_clsan(&host, &[&scale, RUNS])?;
+        let own = self.under_clsan(&host, &[&scale, RUNS], None)?;
         table::print_times(&format!("OpenCV at scale {scale}"), &own, &[], true);
         Ok(())
     }
@@ -198,7 +200,7 @@ impl Bench<'_> {
     }
 
     fn launches(&self) -> Result<()> {
-        let own = self.under_clsan(&Host::opencl(self.shell, "launches")?, &["time", "1"])?;
+        let own = self.under_clsan(&Host::opencl(self.shell, "launches")?, &["time", "1"], None)?;
         table::print_times("10,000 launches", &own, &[], false);
         println!("`direct` can be proved safe, and `gather` cannot.");
         Ok(())
@@ -233,16 +235,22 @@ impl Bench<'_> {
         }
         let n = (512 * self.arguments.scale).max(128).to_string();
         let host = Host::opencl(self.shell, "sgemm")?;
-        let own = self.under_clsan(&host, &[&library.to_string_lossy(), &n, RUNS])?;
+        let own = self.under_clsan(&host, &[&library.to_string_lossy(), &n, RUNS], None)?;
         table::print_times(&format!("CLBlast at n = {n}"), &own, &[], false);
         Ok(())
     }
 
-    fn under_clsan(&self, host: &Host, arguments: &[&str]) -> Result<Comparison> {
+    fn under_clsan(
+        &self,
+        host: &Host,
+        arguments: &[&str],
+        more: Option<Tool>,
+    ) -> Result<Comparison> {
         let mut tools = vec![
             self.clsan_with("clsan", &[]),
             self.clsan_with("-race,-uninit", &["--checks=default,-race,-uninit"]),
         ];
+        tools.extend(more);
         if !self.arguments.without.contains(&Rival::NoProve) {
             tools.push(self.clsan_with("--no-prove", &["--no-prove"]));
         }
