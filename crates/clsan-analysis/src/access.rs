@@ -49,10 +49,7 @@ pub struct Access {
 
 impl Access {
     pub fn origin(&self, program: &Program, origins: &Origins) -> Origin {
-        match program[self.subject].is_lvalue {
-            true => origins.of_place(program, self.subject),
-            false => origins.of_pointer(self.subject),
-        }
+        origins.of_subject(program, self.subject)
     }
 
     /// Whether another work-item may be able to reach the same memory.

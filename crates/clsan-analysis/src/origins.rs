@@ -196,6 +196,14 @@ impl Origins {
         })
     }
 
+    /// Of what an access goes to: a place, or the pointer that a call is given.
+    pub fn of_subject(&self, program: &Program, subject: ExprId) -> Origin {
+        match program[subject].is_lvalue {
+            true => self.of_place(program, subject),
+            false => self.of_pointer(subject),
+        }
+    }
+
     /// The origins of all the pointers whose bounds cannot travel beside them.
     pub fn lost(&self) -> impl Iterator<Item = Origin> {
         self.lost.iter().map(|&expr| self.of_pointer(expr))

@@ -147,6 +147,12 @@ impl Prover {
         (footprints.unwrap_or_else(|| vec![Footprint::anything(); launch.arguments.len()]), steps)
     }
 
+    /// About how many expressions all its work-items evaluate. `None` if the kernel cannot be followed.
+    pub fn effort(&self, program: &Program, launch: &Launch, budget: u64) -> Option<u64> {
+        let outcome = machine::run(self.task(program, launch)?, Default::default(), None, budget);
+        (!outcome.has_given_up).then(|| outcome.effort.saturating_mul(launch.range.work_items()))
+    }
+
     fn task<'a>(&'a self, program: &'a Program, launch: &'a Launch) -> Option<Task<'a>> {
         let fits = launch.arguments.len() == program[self.kernel].parameter_types.len();
         (fits && !self.is_ambiguous).then_some(Task {

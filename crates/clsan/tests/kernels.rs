@@ -62,6 +62,7 @@ fn main() {
     let arguments = Arguments::from_args();
     let root = support::tests_folder().join("kernels");
     let features = Sandbox::new().output_of(&*KERNEL_HOST, &["--features"]);
+    let is_on_pocl = features.starts_with("Portable Computing Language");
     let generated = Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated-cases");
     let trial = |path: PathBuf| {
         let name = path.strip_prefix(&root).or(path.strip_prefix(&generated));
@@ -74,10 +75,12 @@ fn main() {
             excuse = excuse.or(name.starts_with("race/").then(|| "no 64-bit atomics".into()));
         }
         if let Some(excuse) = excuse {
-            Trial::test(name, move || run(&case)).with_kind(excuse).with_ignored_flag(true)
+            Trial::test(name, move || run(&case, is_on_pocl))
+                .with_kind(excuse)
+                .with_ignored_flag(true)
         } else if case.needs.iter().all(|need| device_has(&features, need)) {
             let kind = if case.needs.is_empty() { "" } else { "newer feature" };
-            Trial::test(name, move || run(&case)).with_kind(kind)
+            Trial::test(name, move || run(&case, is_on_pocl)).with_kind(kind)
         } else {
             Trial::test(name, move || compile_twin(&case)).with_kind("compile only")
         }
@@ -122,7 +125,7 @@ fn sandbox_for(case: &Case) -> Sandbox {
     sandbox
 }
 
-fn run(case: &Case) -> Result<(), Failed> {
+fn run(case: &Case, is_on_pocl: bool) -> Result<(), Failed> {
     let sandbox = sandbox_for(case);
     let flags: Vec<_> = case.flags.iter().map(String::as_str).collect();
     // PoCL is slow to start its compiler, so the run that builds the most goes first.
@@ -132,7 +135,14 @@ fn run(case: &Case) -> Result<(), Failed> {
         &flags
     };
     run_with(&[without_shadows, &["--no-prove"]].concat(), case, &sandbox)?;
-    run_with(&flags, case, &sandbox)
+    run_with(&flags, case, &sandbox)?;
+    if !is_on_pocl {
+        return Ok(());
+    }
+    // That was a draft, and the shared cache may now count the launch as settled.
+    let mut sandbox = Sandbox::new();
+    sandbox.work_in(&case.folder);
+    run_with(&[&flags[..], &["--no-drafts"]].concat(), case, &sandbox)
 }
 
 fn run_with(options: &[&str], case: &Case, sandbox: &Sandbox) -> Result<(), Failed> {

@@ -77,11 +77,8 @@ impl Tracer<'_> {
             let flow = flow(program, expr);
             let carrier = match flow {
                 Flow::Memory(subject) | Flow::Updated { target: subject, .. } => {
-                    let origin = match program[subject].is_lvalue {
-                        true => self.origins.of_place(program, subject),
-                        false => self.origins.of_pointer(subject),
-                    };
-                    let objects = self.origins.candidates(&origin);
+                    let objects =
+                        self.origins.candidates(&self.origins.of_subject(program, subject));
                     homes.extend(objects.into_iter().filter(|it| self.written.contains(it)));
                     places::enclosing_variable(program, subject).map(Carrier::Variable)
                 }

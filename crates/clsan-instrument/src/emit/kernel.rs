@@ -93,6 +93,7 @@ impl Emitter<'_> {
             parameters,
             unchecked_sites: sites.map(|(_, site)| site.clone()).collect(),
             private_bytes: private_bytes(out, kernel),
+            draft_bytes: draft_bytes(out),
             has_barriers: synchronizes(program, out.reach),
             grouping: grouping(program, own),
         }
@@ -102,6 +103,14 @@ impl Emitter<'_> {
 /// The words of a launch's description that come before those of the shadows.
 fn bounds_words(out: &Writer, parameters: &[Parameter]) -> usize {
     1 + parameters.iter().map(|parameter| parameter.kind.words(out.options)).sum::<usize>()
+}
+
+/// Each temporary then has memory of its own. From the stack frames that PoCL 3.1 makes.
+fn draft_bytes(out: &Writer) -> u64 {
+    const RUNTIME: u64 = 8192;
+    const EACH_EXPRESSION: u64 = 32;
+    let expressions = out.reach.inlined_count(out.program, &|_| true) as u64;
+    expressions.saturating_mul(EACH_EXPRESSION).saturating_add(RUNTIME)
 }
 
 /// With an allowance for the twin's own state, from the stack frames that PoCL 3.1 makes.

@@ -38,6 +38,8 @@ pub struct Entry {
     pub unchecked_sites: Vec<UncheckedSite>,
     /// About how much private memory each work-item has.
     pub private_bytes: u64,
+    /// How much more it has if the twin is not optimized.
+    pub draft_bytes: u64,
     pub has_barriers: bool,
     pub grouping: Grouping,
 }

@@ -1,6 +1,10 @@
 // What every twin starts with. The `__CLSAN_*` numbers are defined above this text.
 
-#if __OPENCL_C_VERSION__ >= 120
+#if __OPENCL_C_VERSION__ >= 120 && defined __CLSAN_DRAFT
+// A draft is for short launches, and is quicker to compile with nothing inlined.
+#define __CLSAN_STATIC static
+#define __CLSAN_HOT static
+#elif __OPENCL_C_VERSION__ >= 120
 #define __CLSAN_STATIC static
 #define __CLSAN_HOT static inline __attribute__((always_inline))
 #else

@@ -3,6 +3,7 @@
 
 mod batch;
 mod bindings;
+mod choice;
 mod describe;
 mod drain;
 mod embedded;

@@ -3,8 +3,8 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use clsan_cl::{Handle, Query};
-use clsan_instrument::{Binding, Entry, Site, Tracked};
+use clsan_cl::Handle;
+use clsan_instrument::{Binding, Site};
 use clsan_prove::{Bytes, Footprint, Launch, Overlap, Proof};
 use clsan_report::Check;
 
@@ -16,12 +16,11 @@ use super::settling::Standing;
 use super::steering_data::SteeringData;
 use super::twin_kernel::TwinKernel;
 use super::unwritten::{Fills, Unwritten};
-use super::{describe, request, restrict};
-use crate::base::{Checked, Driver, unchecked};
-use crate::objects::{Extent, KernelArguments};
-use crate::program::{Build, BuiltTwin, Side, TwinKey};
+use super::{describe, restrict};
+use crate::base::Checked;
+use crate::objects::KernelArguments;
+use crate::program::{Build, BuiltTwin, TwinKey};
 use crate::proof::{Judgement, Plan, Verdict};
-use crate::shadow::Piece;
 
 pub struct Placement {
     pub device: Handle,
@@ -35,7 +34,7 @@ pub struct Placement {
     unwritten: Unwritten,
     /// The verdict's, with the doubts that unwritten bytes add.
     full_proof: Option<Arc<Proof>>,
-    may_violate_restrict: bool,
+    pub may_violate_restrict: bool,
     pub standing: Standing,
     pub twins: Twins,
     /// Of the latest launch, with the `float` or the `arithmetic` check.
@@ -65,9 +64,9 @@ pub struct Twins {
 
 /// A twin, and all that it was chosen by.
 pub struct Choice {
-    proof: Option<Arc<Proof>>,
+    pub proof: Option<Arc<Proof>>,
     /// Where nothing was proved, the arguments that have no unwritten byte.
-    written: Vec<usize>,
+    pub written: Vec<usize>,
     pub bindings: Arc<[Binding]>,
     pub key: TwinKey,
     pub built: Arc<BuiltTwin>,
@@ -180,8 +179,7 @@ impl Placement {
 
     /// For the launch that was last judged.
     pub fn note_lineage(&mut self, lineage: &Lineage, name: &str) {
-        let footprints =
-            self.launch.as_ref().filter(|_| self.is_described).map(|it| self.plan.footprints(it));
+        let footprints = self.launch().map(|it| self.plan.footprints(it));
         let touched = |part: fn(&Footprint) -> &Bytes| {
             let is_touched = |index: usize| {
                 footprints.as_ref().is_none_or(|all| !part(&all[index]).may.is_empty())
@@ -194,7 +192,7 @@ impl Placement {
     }
 
     /// Without the doubts that an earlier launch has settled.
-    fn proof(&self) -> Option<&Arc<Proof>> {
+    pub fn proof(&self) -> Option<&Arc<Proof>> {
         self.standing.settled.as_ref().map(|(relief, _)| &relief.rest).or(self.full_proof.as_ref())
     }
 
@@ -211,7 +209,7 @@ impl Placement {
         known: Option<Arc<Described>>,
         is_same_call: bool,
     ) -> Option<Arc<Described>> {
-        let launch = self.launch.as_ref().filter(|_| self.is_described)?;
+        let launch = self.launch()?;
         let known = known.filter(|it| is_same_call && Arc::ptr_eq(&it.plan, &self.plan));
         Some(known.unwrap_or_else(|| {
             Described { plan: self.plan.clone(), launch: launch.clone() }.into()
@@ -234,74 +232,8 @@ impl Placement {
         self.unwritten.fills.with(self.standing.fills())
     }
 
-    /// The choice is the caller's until it puts it back.
-    pub fn choose(
-        &mut self,
-        name: &str,
-        tracked: Tracked,
-        launch: &request::Launch,
-    ) -> Checked<Box<Choice>> {
-        let (proof, bindings) = (self.proof().cloned(), &self.bound.bindings);
-        let has_no_proof = proof.as_ref().is_none_or(|proof| proof.obstacle.is_some());
-        let is_written =
-            |&index: &usize| self.bound.pieces[index].as_ref().is_some_and(Piece::is_written);
-        let written = Vec::from_iter(
-            (0..bindings.len()).filter(|_| has_no_proof && tracked.unset).filter(is_written),
-        );
-        let has_same_proof = |latest: &Choice| {
-            latest.proof.as_ref().map(Arc::as_ptr) == proof.as_ref().map(Arc::as_ptr)
-                && latest.written.iter().eq(&written)
-        };
-        let may_alias =
-            tracked.races && (self.is_shared || Extent::any_overlap(&self.bound.extents));
-        let checks_restrict = self.is_shared || self.may_violate_restrict;
-        let serves = |key: &TwinKey| {
-            (key.tracked, key.may_alias, key.checks_restrict)
-                == (tracked, may_alias, checks_restrict)
-        };
-        let left_out = match self.twins.latest.take().filter(|latest| has_same_proof(latest)) {
-            Some(latest) if Arc::ptr_eq(&latest.bindings, bindings) && serves(&latest.key) => {
-                return Ok(latest);
-            }
-            Some(latest) => latest.key.left_out,
-            None => self.plan.left_out(proof.as_deref(), &written, self.standing.settled.is_some()),
-        };
-        let mut key = TwinKey::shared(tracked);
-        if !self.is_shared {
-            let (kernel, checks_arguments) =
-                (Some(name.to_owned()), self.build.target.session.settings().hardens);
-            key = TwinKey { kernel, left_out, checks_arguments, may_alias, checks_restrict, ..key };
-        }
-        let plain = self.build.twin(&key, &self.plan)?;
-        let entry = &plain.entries[entry_named(&plain.entries, name)?];
-        key.checks_arguments |= entry.needs_argument_checks(bindings);
-        key.has_near_shadows =
-            !self.is_shared && self.has_room_for(plain.near_bytes(entry, bindings), launch.kernel);
-        (key.register_limit, key.sub_group_size) =
-            (self.twins.register_limit, self.twins.sub_group_size);
-        let built = self.build.built_twin(&key, &self.plan, Some(launch.shape.for_trial()))?;
-        if matches!(self.build.side.get(), Some(Side::Twin(home)) if !Arc::ptr_eq(home, &built)) {
-            return Err(
-                unchecked("another instrumented kernel holds the program's variables").into()
-            );
-        }
-        Ok(Box::new(Choice { proof, written, bindings: bindings.clone(), key, built }))
+    /// The launch that was last judged, unless the prover has no words for it.
+    pub fn launch(&self) -> Option<&Launch> {
+        self.launch.as_ref().filter(|_| self.is_described)
     }
-
-    /// Whether shadows of this size are to be kept in local memory. That has been tried only on NVIDIA's GPUs.
-    fn has_room_for(&self, bytes: u64, kernel: Handle) -> bool {
-        /// For a twin's other variables there, and for alignment.
-        const RESERVE: u64 = 256;
-        let (device, query) =
-            (self.build.device(), Query::WorkGroup { kernel, device: self.device });
-        let used = || self.build.target.api.get::<u64>(query, opencl_sys::CL_KERNEL_LOCAL_MEM_SIZE);
-        bytes > 0
-            && device.driver == Driver::Nvidia
-            && used().is_ok_and(|used| used + bytes + RESERVE <= device.local_memory)
-    }
-}
-
-pub fn entry_named(entries: &[Entry], name: &str) -> Checked<usize> {
-    let index = entries.iter().position(|entry| entry.name == name);
-    index.ok_or_else(|| unchecked("clsan did not find this kernel in the source").into())
 }

@@ -9,7 +9,8 @@ use clsan_report::{Finding, Kind, Severity};
 use opencl_sys as cl;
 
 use super::bindings::unknown_pointers;
-use super::placement::{Choice, Placement, Twins, entry_named};
+use super::choice::entry_named;
+use super::placement::{Choice, Placement, Twins};
 use super::queue::Queue;
 use super::record::{HostSnapshot, Record};
 use super::request::Launch;

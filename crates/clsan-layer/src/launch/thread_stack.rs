@@ -10,16 +10,15 @@ use opencl_sys as cl;
 use rustix::process::{Resource, getrlimit};
 
 use super::range::Shape;
-use crate::base::{Checked, Driver, is_cpu, unchecked};
+use crate::base::{Checked, Device, Driver, is_cpu, unchecked};
 use crate::program::Build;
 
 /// The most work-items in a group whose size clsan chooses.
 const CHOSEN_ITEMS: usize = 256;
 
 /// Three quarters of what glibc gives a thread.
-fn room() -> u64 {
-    getrlimit(Resource::Stack).current.unwrap_or(2 << 20) / 4 * 3
-}
+static ROOM: LazyLock<u64> =
+    LazyLock::new(|| getrlimit(Resource::Stack).current.unwrap_or(2 << 20) / 4 * 3);
 
 /// A group for a launch on a CPU that leaves the choice to the driver, which may take thousands.
 pub fn modest_group(
@@ -44,8 +43,20 @@ pub fn modest_group(
     })
 }
 
+/// The most work-items that a group of the launch can have.
+fn group_items(device: &Device, shape: Shape) -> u64 {
+    let all = shape.global.iter().copied().fold(1, usize::saturating_mul) as u64;
+    let chosen_by_driver = all.min(device.largest_group.unwrap_or(u64::MAX));
+    shape.group_size().map_or(chosen_by_driver, |size| size as u64)
+}
+
+pub fn has_room_for_draft(device: &Device, entry: &Entry, shape: Shape) -> bool {
+    let items = group_items(device, shape);
+    let temporaries = entry.draft_bytes.saturating_mul(if entry.has_barriers { items } else { 1 });
+    entry.private_bytes.saturating_mul(2 * items).saturating_add(temporaries) <= *ROOM
+}
+
 pub fn check(build: &Build, twin: &Twin, entry: &Entry, shape: Shape) -> Checked<()> {
-    static ROOM: LazyLock<u64> = LazyLock::new(room);
     // Without a barrier the work-items take turns with one copy, as far as the optimizer lets them.
     let device = build.device();
     let is_at_risk =
@@ -55,10 +66,7 @@ pub fn check(build: &Build, twin: &Twin, entry: &Entry, shape: Shape) -> Checked
     }
     // Each private byte has a mark.
     let each = entry.private_bytes.saturating_mul(1 + u64::from(twin.options.tracked.has_marks()));
-    let all = shape.global.iter().copied().fold(1, usize::saturating_mul) as u64;
-    let chosen_by_driver = all.min(device.largest_group.unwrap_or(u64::MAX));
-    let items = shape.group_size().map_or(chosen_by_driver, |size| size as u64);
-    let (bytes, room) = (each.saturating_mul(items), *ROOM);
+    let (bytes, room) = (each.saturating_mul(group_items(device, shape)), *ROOM);
     if bytes <= room {
         return Ok(());
     }

@@ -19,6 +19,8 @@ enum Treatment {
     Scalar,
     /// Likewise, and it emulates sub-groups, which its optimizer gets wrong around barriers.
     Unoptimized,
+    /// PoCL neither optimizes nor inlines.
+    Draft,
 }
 
 pub struct Compilation<'a> {
@@ -36,6 +38,9 @@ pub struct Compilation<'a> {
 impl Compilation<'_> {
     pub fn run(&self) -> Checked<Owned> {
         let attempt = |treatment| Ok(self.submission(treatment)?.compile()?.program);
+        if self.key.is_draft && self.gains_by_draft()? {
+            return attempt(Treatment::Draft).or_else(|_| attempt(Treatment::Usual));
+        }
         if self.driver != Driver::IntelCpu {
             return attempt(Treatment::Usual);
         }
@@ -53,6 +58,13 @@ impl Compilation<'_> {
         } else {
             vectorized().or_else(|_| attempt(Treatment::Scalar))
         }
+    }
+
+    /// Under `-cl-fast-relaxed-math` and its like, results depend on what the optimizer does.
+    fn gains_by_draft(&self) -> Checked<bool> {
+        let usual = self.submission(Treatment::Usual)?;
+        Ok(!usual.has_survived()
+            && !usual.units.iter().any(|(_, options)| options.contains("-math")))
     }
 
     /// Where Intel's CPU runtime gives up vectorizing, each work-item is a sub-group of its own. Only
@@ -76,9 +88,14 @@ impl Compilation<'_> {
         let link_options = BuildOptions::parse(&recipe.link_options).unwrap_or_default();
         let limit = key.register_limit.map(|limit| format!(" -cl-nv-maxrregcount={limit}"));
         let quirks = if self.driver == Driver::Mesa { " -D__CLSAN_ON_MESA" } else { "" };
-        let unoptimized = if treatment == Treatment::Unoptimized { " -cl-opt-disable" } else { "" };
+        let unoptimized = match treatment {
+            Treatment::Usual | Treatment::Scalar => "",
+            Treatment::Unoptimized => " -cl-opt-disable",
+            Treatment::Draft => " -cl-opt-disable -D__CLSAN_DRAFT",
+        };
         let size = key.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
-        let scalar = (treatment != Treatment::Usual).then(|| "vec_type_hint(float4)".to_owned());
+        let scalar = matches!(treatment, Treatment::Scalar | Treatment::Unoptimized)
+            .then(|| "vec_type_hint(float4)".to_owned());
         let attributes: Vec<_> = size.into_iter().chain(scalar).collect();
         let mut units = Vec::new();
         for (unit, source) in recipe.units.iter().zip(&twin.sources) {

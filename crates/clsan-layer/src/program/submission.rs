@@ -32,6 +32,7 @@ pub struct Submission<'a> {
 
 pub struct Compiled {
     pub program: Owned,
+    /// Only that of Intel's CPU runtime is read.
     pub log: String,
 }
 
@@ -57,6 +58,11 @@ impl Submission<'_> {
         };
         cache.write(CRASHED, &name, self.text().as_bytes());
         Err(fatal_to_compiler(fate, quarantine))
+    }
+
+    /// Whether it has been compiled before, and so is likely to be in the driver's cache.
+    pub fn has_survived(&self) -> bool {
+        self.target.session.cache.path(SURVIVED, &self.key).is_some_and(|path| path.exists())
     }
 
     /// Intel's CPU runtime has no cache of its own.
@@ -90,7 +96,8 @@ impl Submission<'_> {
         let _ = std::fs::remove_file(&source);
         session.send(&Event::BuildEnded { source });
         let program = result?.map_err(|failure| not_built(&session.cache, &failure, &text))?;
-        Ok(Compiled { log: api.build_log(program.handle(), device), program })
+        let log = self.wants_product().then(|| api.build_log(program.handle(), device));
+        Ok(Compiled { log: log.unwrap_or_default(), program })
     }
 
     /// Has `clsan run` compile it in a process of its own.
@@ -101,7 +108,7 @@ impl Submission<'_> {
         if self.driver == Driver::Nvidia {
             return Answer::NotTried;
         }
-        if session.cache.path(SURVIVED, &self.key).is_some_and(|path| path.exists()) {
+        if self.has_survived() {
             return Answer::Survived;
         }
         let request = Request {

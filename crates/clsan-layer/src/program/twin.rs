@@ -22,6 +22,8 @@ pub struct TwinKey {
     pub may_alias: bool,
     pub checks_restrict: bool,
     pub has_near_shadows: bool,
+    /// It need not be optimized.
+    pub is_draft: bool,
     /// For NVIDIA's compiler, which otherwise may use more than a large work-group can have.
     pub register_limit: Option<u32>,
     /// That of the original, where the driver would choose another for the twin.
@@ -39,6 +41,7 @@ impl TwinKey {
             may_alias: tracked.races,
             checks_restrict: true,
             has_near_shadows: false,
+            is_draft: false,
             register_limit: None,
             sub_group_size: None,
         }

@@ -3,6 +3,7 @@
 mod budget;
 mod by_data;
 mod cache;
+mod drafts;
 mod footprints;
 mod likeness;
 mod pattern;

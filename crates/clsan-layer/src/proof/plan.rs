@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 
 use super::budget::{Budget, SharedTime};
 use super::cache::{Proofs, Verdict};
+use super::drafts::Drafts;
 use super::footprints::{FootprintCache, Footprints};
 use super::likeness::Relief;
 use super::settlement::Settlements;
@@ -64,6 +65,7 @@ pub struct Plan {
     /// The latest proofs that were given doubts about some arguments' contents.
     with_tracked: Mutex<VecDeque<WithTracked>>,
     pub settlements: Settlements,
+    drafts: Mutex<Drafts>,
     /// Of the latest proofs.
     reliefs: Mutex<VecDeque<(Arc<Proof>, Reliefs)>>,
     /// For each series, the sites that each partial twin leaves out. Each list is a part of the one before.
@@ -92,6 +94,7 @@ impl Plan {
                 program.name(program[kernel].name),
             ),
             reliefs: Mutex::default(),
+            drafts: Mutex::default(),
             footprints: Mutex::default(),
             with_tracked: Mutex::default(),
             planner,
@@ -175,6 +178,12 @@ impl Plan {
         );
         self.spent(Effort { proving, ..Effort::default() });
         footprints.unwrap_or_else(|_| anything())
+    }
+
+    /// Call it once for each launch of a twin.
+    pub fn may_have_draft(&self, launch: &Launch) -> bool {
+        let effort = || Ok(self.prover().effort(&self.parsed.program, launch, clsan_prove::BUDGET));
+        self.drafts.lock().will_do_for(launch, || on_large_stack(effort).ok().flatten())
     }
 
     pub fn may_write(&self, parameter: usize) -> bool {

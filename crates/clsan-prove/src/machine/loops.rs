@@ -10,9 +10,9 @@ use super::guess::Guesses;
 use super::phases::inner_context;
 use super::statement::Jump;
 use super::{Holder, Log, Machine};
-use crate::Doubt;
 use crate::numbers::{Atom, Condition, Interval, Traits};
 use crate::trace::{self, Touch};
+use crate::{Argument, Doubt};
 
 /// The most rounds that are followed one by one.
 pub const UNROLLED_ROUNDS: i128 = 64;
@@ -130,6 +130,20 @@ impl Machine<'_> {
         are_all_certain
     }
 
+    /// Where only its type bounds a counter, the loop is taken to go through a work-item's share of the memory.
+    fn likely(&self, rounds: i128) -> u64 {
+        let sizes = self.launch.arguments.iter().map(|argument| match argument {
+            Argument::Memory(memory) => memory.size,
+            _ => 0,
+        });
+        let share = sizes.max().unwrap_or(0) / self.launch.range.work_items().max(1);
+        if rounds < i32::MAX.into() {
+            rounds.max(1) as u64
+        } else {
+            share.max(UNROLLED_ROUNDS as u64)
+        }
+    }
+
     fn summarise(&mut self, stmt: StmtId, round: Round) {
         let (Some(entry), before, blurs) = (self.path(), self.log.clone(), self.blurs) else {
             return;
@@ -188,6 +202,9 @@ impl Machine<'_> {
                 break (counter, rounds);
             }
         };
+
+        let each = self.log.effort - before.effort;
+        self.log.effort = before.effort.saturating_add(each.saturating_mul(self.likely(rounds)));
 
         let are_rounds_certain = self.count_rounds(before.touches, &condition, counter, rounds);
         if has_barriers || !are_rounds_certain {

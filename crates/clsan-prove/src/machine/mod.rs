@@ -81,6 +81,8 @@ struct Log {
     doubts: usize,
     touches: usize,
     local_reads: usize,
+    /// About how many expressions a work-item has evaluated at most.
+    effort: u64,
     divergent_barrier: Option<ExprId>,
     /// The outermost open scope inside which a group's work-items may have parted.
     divergence: Option<u32>,
@@ -108,6 +110,7 @@ pub struct Outcome {
     pub local_reads: Vec<LocalRead>,
     pub coverage: Option<Coverage>,
     pub steps: u64,
+    pub effort: u64,
     /// With whatever this run has added.
     pub caution: Caution,
     /// It relied on something that it later found to be untrue.
@@ -215,6 +218,7 @@ pub fn run(task: Task, caution: Caution, coverage: Option<Coverage>, budget: u64
         local_reads: machine.local_reads,
         coverage: machine.coverage,
         steps: machine.numbers.steps,
+        effort: log.effort,
         is_void: (machine.has_barriers
             && unwritten.iter().any(|object| caution.written.has(object)))
             || unspoilt.iter().any(|object| caution.spoilt.has(object)),
@@ -263,6 +267,7 @@ impl<'a> Machine<'a> {
     /// Counts a step, and tells whether there is any point in taking it.
     fn advance(&mut self, tokens: TokenRange) -> bool {
         self.numbers.steps += 1;
+        self.log.effort = self.log.effort.saturating_add(1);
         if self.numbers.is_spent() {
             self.give_up(tokens, Doubt::OverBudget);
         }

@@ -15,6 +15,8 @@ pub struct Settings {
     /// The most bytes of device memory that shadows may take.
     pub shadow_limit: Option<u64>,
     pub proves: bool,
+    /// No twin is a draft, however short its launches.
+    pub optimizes_all: bool,
     /// Kernels are not trusted: only hardened twins run, and new memory is zeroed.
     pub hardens: bool,
     pub sends_stats: bool,

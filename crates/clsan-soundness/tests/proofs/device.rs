@@ -39,7 +39,7 @@ impl Device {
     pub fn build(&self, source: &str, name: &str) -> Result<Owned, String> {
         // For long batches: PoCL then compiles up to six times as fast.
         let quick =
-            std::env::var_os("CLSAN_UNOPTIMIZED").map(|_| "-cl-opt-disable -Dalways_inline=");
+            std::env::var_os("CLSAN_UNOPTIMIZED").map(|_| "-cl-opt-disable -D__CLSAN_DRAFT");
         let options = format!("-w -cl-std=CL1.2 {}", quick.unwrap_or_default());
         let program = self.api.build(self.context, self.device, source, &options);
         let program = program.map_err(|failure| failure.log)?;

@@ -87,8 +87,7 @@ fn compile(place: &Place, job: Job, parent: &File) -> Result<Built> {
             return Err(failure.error.into());
         }
     };
-    let log = api.text(Query::Build { program, device }, cl::CL_PROGRAM_BUILD_LOG);
-    write_line(parent, &Message::Log(log.unwrap_or_default()))?;
+    write_line(parent, &Message::Log(api.build_log(program, device)))?;
     if job.last_stage != Stage::Finishing {
         return Ok(Built { kernels: Vec::new(), binary: Err("it was not asked for".into()) });
     }

@@ -40,6 +40,10 @@ pub struct Arguments {
     #[arg(long)]
     no_prove: bool,
 
+    /// On PoCL, optimize every instrumented kernel, even for launches that are too short to repay that
+    #[arg(long)]
+    no_drafts: bool,
+
     /// For each kernel, show what was proved safe, why the rest was not, and how long proving and
     /// compiling took
     #[arg(long)]
@@ -190,6 +194,7 @@ impl Arguments {
             reports_uniform_writes: self.uniform_writes,
             shadow_limit: self.shadow_limit,
             proves: !self.no_prove && !self.harden,
+            optimizes_all: self.no_drafts,
             hardens: self.harden,
             sends_stats: self.stats,
             on_error: self.on_error(),

@@ -21,6 +21,9 @@ use crate::compiler::trial_worker;
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 const IDLE_WORKERS: usize = 4;
+/// PoCL reads its library of builtins before it finds that this does not link, and then caches nothing.
+const WARM_UP: &str =
+    "int missing(void);\nkernel void warm_up(global int *out) { *out = missing(); }\n";
 
 /// It ends when this is dropped.
 struct Worker {
@@ -32,11 +35,13 @@ struct Worker {
 struct Pool {
     family: Arc<Family>,
     idle: Mutex<Vec<Worker>>,
+    /// For the next launch. It has been asked to warm up, and its answer has not been read.
+    spare: Mutex<Option<Worker>>,
 }
 
 /// Goes on until clsan exits.
 pub fn serve(listener: UnixListener, family: Arc<Family>) {
-    let pool = Arc::new(Pool { family, idle: Mutex::default() });
+    let pool = Arc::new(Pool { family, idle: Mutex::default(), spare: Mutex::default() });
     thread::spawn(move || {
         for stream in listener.incoming().map_while(Result::ok) {
             let pool = pool.clone();
@@ -61,8 +66,11 @@ impl Pool {
     fn try_once(&self, request: &Request) -> io::Result<Answer> {
         // A launch ends its worker, or fixes the shape that the worker compiles for.
         let can_share = request.launch.is_none();
-        let is_fit = |worker: &mut Worker| can_share && worker.compiler == request.compiler;
-        let idle = self.idle.lock().extract_if(.., is_fit).next();
+        let is_fit = |worker: &mut Worker| worker.compiler == request.compiler;
+        let idle = match can_share {
+            true => self.idle.lock().extract_if(.., is_fit).next(),
+            false => self.swap_spare(request),
+        };
         let mut worker = idle.map_or_else(|| self.start(request.compiler.clone()), Ok)?;
         write_line(&mut worker.requests, request)?;
         let answer = worker.outcome();
@@ -72,6 +80,23 @@ impl Pool {
             idle.truncate(IDLE_WORKERS);
         }
         Ok(answer)
+    }
+
+    /// Starting takes PoCL longer than most twins do, so the next worker does that beside this one.
+    fn swap_spare(&self, request: &Request) -> Option<Worker> {
+        thread::available_parallelism().ok().filter(|cores| cores.get() > 1)?;
+        let warm_up = Request {
+            compiler: request.compiler.clone(),
+            units: vec![(WARM_UP.into(), String::new())],
+            link_options: String::new(),
+            launch: None,
+            may_start: false,
+            wants_product: false,
+        };
+        let mut next = self.start(request.compiler.clone()).ok()?;
+        write_line(&mut next.requests, &warm_up).ok()?;
+        let spare = self.spare.lock().replace(next);
+        spare.filter(|it| it.compiler == request.compiler && it.outcome() == Answer::Survived)
     }
 
     fn start(&self, compiler: Compiler) -> io::Result<Worker> {

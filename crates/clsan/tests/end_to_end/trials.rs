@@ -39,3 +39,39 @@ fn a_trial_ends_on_the_device_that_has_no_threads() {
     sandbox.write("k.cl", KERNELS);
     sandbox.check(&[], &KERNEL_HOST, &["k.cl"]).finds(&[]).proves(0, 2);
 }
+
+const LOOPING: &str = "// buffer: in int[64]
+// buffer: out int[64]
+// launch: sum(in, out, ROUNDS) global=64
+kernel void sum(global const int *in, global int *out, int rounds) {
+    int total = 0;
+    for (int k = 0; k < rounds; k++) total += in[in[k & 63]];
+    out[get_global_id(0)] = total;
+}
+";
+
+/// For each twin that PoCL has compiled, whether it is a draft. Only those keep the runtime's functions.
+fn drafts(options: &[&str], source: &str) -> Vec<bool> {
+    let mut sandbox = Sandbox::new();
+    let cache = sandbox.path().join("pocl");
+    sandbox.set("POCL_CACHE_DIR", &cache);
+    sandbox.write("k.cl", source);
+    sandbox.check(options, &KERNEL_HOST, &["k.cl"]).finds(&[]);
+    let code = files_under(&cache, &["so"]).into_iter().filter(|path| path.ends_with("sum.so"));
+    let symbols = code.map(|path| sandbox.output_of("nm", &[path.to_str().unwrap()]));
+    let mut drafts = Vec::from_iter(symbols.map(|all| all.contains("__clsan_mark")));
+    drafts.sort();
+    drafts
+}
+
+#[test]
+fn only_short_launches_get_a_draft() {
+    let [short, middling, long] =
+        ["10", "50000", "1000000"].map(|it| LOOPING.replace("ROUNDS", it));
+    assert_eq!(drafts(&[], &short), [true]);
+    assert_eq!(drafts(&["--no-drafts"], &short), [false]);
+    assert_eq!(drafts(&[], &format!("// options: -cl-fast-relaxed-math\n{short}")), [false]);
+    assert_eq!(drafts(&[], &long), [false]);
+    let repeats = "// launch: sum(in, out, 50000) global=64\n".repeat(2);
+    assert_eq!(drafts(&[], &(middling + &repeats)), [false, true]);
+}
