@@ -36,8 +36,8 @@
 //!
 //! A case passes if clsan reports exactly the marked findings, checks every launch, exits with the
 //! right status and leaves the given results. A case that expects no error must also leave every
-//! buffer just as it does without clsan. All that must hold both with and without `--no-prove`. A case
-//! with no flags has no shadows under `--no-prove`.
+//! buffer just as it does without clsan. All that must hold both with and without `--no-prove`, and
+//! with `--no-drafts`. A case with no flags has no shadows under `--no-prove`.
 //!
 //! A few more cases are generated, and `CLSAN_ORDERINGS=100` asks for that many.
 //!

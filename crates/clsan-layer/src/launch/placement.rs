@@ -171,7 +171,14 @@ impl Placement {
             self.full_proof.as_ref().filter(|it| !it.is_complete()).zip(proof)
         {
             let later = || self.unwritten.once_filled(plan, proof, launch, &bound.pieces);
-            let data = SteeringData::new(launcher, plan, launch, given, bound);
+            let data = SteeringData::new(
+                &launcher.editions,
+                &launcher.user_events,
+                plan,
+                launch,
+                given,
+                bound,
+            );
             self.standing = Standing::of(plan, full, launch, bound, &data, later);
         }
         Ok(self.proof().is_some_and(|proof| proof.is_complete()) && !self.may_violate_restrict)

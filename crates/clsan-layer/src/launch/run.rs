@@ -110,7 +110,7 @@ fn run_known(
     let shared = placement.is_shared.then(|| placement.build.clone());
     let side = shared.as_ref().and_then(|build| build.side.get().cloned());
     let follows_lineage = launcher.session.tracked().has_numerics();
-    let _writing = as_clsan(|| begin_writing(launcher, arguments, Some(&placement.plan)));
+    let _writing = as_clsan(|| begin_writing(&launcher.editions, arguments, Some(&placement.plan)));
     let outcome = as_clsan(|| {
         let is_proved = placement.judge(launcher, arguments, launch.shape);
         if follows_lineage && is_proved.is_ok() {
@@ -187,7 +187,9 @@ fn take(
         let state = state.as_ref().map(|state| state.borrow());
         written_unseen(&launcher.shadows, state.as_ref().map(|it| &it.arguments), queue);
         match state {
-            Some(state) => _writing = Some(begin_writing(launcher, &state.arguments, None)),
+            Some(state) => {
+                _writing = Some(begin_writing(&launcher.editions, &state.arguments, None))
+            }
             None => launcher.editions.go_blind(),
         }
     }

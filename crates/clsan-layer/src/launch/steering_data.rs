@@ -6,8 +6,8 @@ use clsan_instrument::{Binding, Ranges};
 use clsan_prove::Launch;
 
 use super::bindings::Bound;
-use super::launcher::Launcher;
-use crate::objects::{KernelArguments, Upload, Writing};
+use crate::calls::UserEvents;
+use crate::objects::{Editions, KernelArguments, Upload, Writing};
 use crate::proof::Plan;
 
 /// Two launches that have the same for an argument read the same from it.
@@ -20,7 +20,8 @@ pub enum Data {
 }
 
 pub struct SteeringData<'a> {
-    launcher: &'a Launcher,
+    editions: &'a Editions,
+    user_events: &'a UserEvents,
     plan: &'a Plan,
     launch: &'a Launch,
     given: &'a KernelArguments,
@@ -32,7 +33,7 @@ pub struct SteeringData<'a> {
 /// Call it before the launch is judged, so that no buffer which it writes under another name has an edition.
 /// With no `plan`, it may write to all that it is given.
 pub fn begin_writing<'a>(
-    launcher: &'a Launcher,
+    editions: &'a Editions,
     given: &KernelArguments,
     plan: Option<&Plan>,
 ) -> Writing<'a> {
@@ -41,18 +42,19 @@ pub fn begin_writing<'a>(
         .all()
         .enumerate()
         .filter_map(|(index, argument)| argument?.object().filter(|_| is_written(index)).cloned());
-    launcher.editions.begin_launch(objects)
+    editions.begin_launch(objects)
 }
 
 impl<'a> SteeringData<'a> {
     pub fn new(
-        launcher: &'a Launcher,
+        editions: &'a Editions,
+        user_events: &'a UserEvents,
         plan: &'a Plan,
         launch: &'a Launch,
         given: &'a KernelArguments,
         bound: &'a Bound,
     ) -> Self {
-        Self { launcher, plan, launch, given, bound, ended: OnceCell::new() }
+        Self { editions, user_events, plan, launch, given, bound, ended: OnceCell::new() }
     }
 
     /// `None` unless [`Self::of`] has given something.
@@ -62,7 +64,7 @@ impl<'a> SteeringData<'a> {
 
     /// `None` if one of them is not known, or if it does not pay to look.
     pub fn of(&self, arguments: &[usize]) -> Option<Vec<Data>> {
-        let Launcher { editions, user_events, .. } = self.launcher;
+        let Self { editions, user_events, .. } = self;
         let first_look = || {
             // Behind a user event, a write that is enqueued later may come first.
             let may_look =
@@ -80,7 +82,7 @@ impl<'a> SteeringData<'a> {
             return Some(Data::Nothing);
         }
         let buffer = self.given.get(index)?.object()?;
-        let (edition, storage) = (self.launcher.editions.of(buffer)?, buffer.storage());
+        let (edition, storage) = (self.editions.of(buffer)?, buffer.storage());
         let is_enough = |upload: &Upload| {
             let rest = upload.bytes.saturating_sub(storage.offset)..storage.bytes;
             // Were those bytes to steer anything, the `uninit` check would report it.

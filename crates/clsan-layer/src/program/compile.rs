@@ -35,6 +35,14 @@ pub struct Compilation<'a> {
     pub shape: Option<Shape>,
 }
 
+/// Whether a unit's source or options let the optimizer change a float's bits.
+fn leaves_results_to_optimizer((source, options): &(String, String)) -> bool {
+    let is_loose = |option: &str| {
+        option.contains("-math") || matches!(option, "-cl-denorms-are-zero" | "-cl-no-signed-zeros")
+    };
+    options.split_whitespace().any(is_loose) || source.contains("#pragma clang fp")
+}
+
 impl Compilation<'_> {
     pub fn run(&self) -> Checked<Owned> {
         let attempt = |treatment| Ok(self.submission(treatment)?.compile()?.program);
@@ -60,11 +68,9 @@ impl Compilation<'_> {
         }
     }
 
-    /// Under `-cl-fast-relaxed-math` and its like, results depend on what the optimizer does.
     fn gains_by_draft(&self) -> Checked<bool> {
         let usual = self.submission(Treatment::Usual)?;
-        Ok(!usual.has_survived()
-            && !usual.units.iter().any(|(_, options)| options.contains("-math")))
+        Ok(!usual.has_survived() && !usual.units.iter().any(leaves_results_to_optimizer))
     }
 
     /// Where Intel's CPU runtime gives up vectorizing, each work-item is a sub-group of its own. Only

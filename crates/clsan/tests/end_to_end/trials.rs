@@ -70,7 +70,14 @@ fn only_short_launches_get_a_draft() {
         ["10", "50000", "1000000"].map(|it| LOOPING.replace("ROUNDS", it));
     assert_eq!(drafts(&[], &short), [true]);
     assert_eq!(drafts(&["--no-drafts"], &short), [false]);
-    assert_eq!(drafts(&[], &format!("// options: -cl-fast-relaxed-math\n{short}")), [false]);
+    for loose in [
+        "// options: -cl-fast-relaxed-math",
+        "// options: -cl-denorms-are-zero",
+        "// options: -cl-no-signed-zeros",
+        "#pragma  clang  fp contract(fast)",
+    ] {
+        assert_eq!(drafts(&[], &format!("{loose}\n{short}")), [false], "{loose}");
+    }
     assert_eq!(drafts(&[], &long), [false]);
     let repeats = "// launch: sum(in, out, 50000) global=64\n".repeat(2);
     assert_eq!(drafts(&[], &(middling + &repeats)), [false, true]);
