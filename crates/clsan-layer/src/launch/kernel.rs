@@ -53,6 +53,7 @@ pub struct KernelState {
 #[derive(Clone, Copy, PartialEq)]
 pub struct LaunchKey {
     version: u64,
+    objects_version: u64,
     generation: u64,
     /// The length of each array, and then its items.
     shape: [[usize; 4]; 3],
@@ -65,7 +66,12 @@ impl LaunchKey {
             [sizes.len(), item(0), item(1), item(2)]
         };
         let shape = [shape.offset, shape.global, shape.local].map(packed);
-        Self { version: arguments.version, generation: objects.generation(), shape }
+        let (version, objects_version) = (arguments.version, arguments.objects_version);
+        Self { version, objects_version, generation: objects.generation(), shape }
+    }
+
+    pub fn differs_only_in_values(self, other: Self) -> bool {
+        Self { version: other.version, ..self } == other
     }
 }
 

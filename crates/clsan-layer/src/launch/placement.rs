@@ -20,7 +20,7 @@ use super::{describe, restrict};
 use crate::base::Checked;
 use crate::objects::KernelArguments;
 use crate::program::{Build, BuiltTwin, TwinKey};
-use crate::proof::{Judgement, Plan, Verdict};
+use crate::proof::{Judgement, Plan, Verdict, is_instance};
 
 pub struct Placement {
     pub device: Handle,
@@ -43,6 +43,8 @@ pub struct Placement {
     /// Whether `launch` is about what is in `bound`, and whether `verdict` is too.
     is_described: bool,
     is_judged: bool,
+    /// Whether it differs from the one before only in values that its proof does not need.
+    has_only_spare_changes: bool,
 }
 
 /// One launch, as much of it as its footprints depend on.
@@ -90,6 +92,7 @@ impl Placement {
             launch: None,
             is_described: false,
             is_judged: false,
+            has_only_spare_changes: false,
         })
     }
 
@@ -102,7 +105,7 @@ impl Placement {
     ) -> Checked<bool> {
         let (settings, objects) = (launcher.session.settings(), launcher.objects);
         let (plan, device) = (&self.plan, self.build.device());
-        self.standing = Standing::default();
+        (self.standing, self.has_only_spare_changes) = (Standing::default(), false);
         let (was_described, was_judged) = (take(&mut self.is_described), take(&mut self.is_judged));
         let change = self.bound.update(self.build.target.api, objects, given, &plan.parameters)?;
         let change = if was_described { change } else { Change::Anything };
@@ -145,7 +148,9 @@ impl Placement {
                 return Ok(false);
             }
         };
-        if !matches!(&self.verdict, Verdict::Known(known) if is_repeat || known.settles(launch)) {
+        if matches!(&self.verdict, Verdict::Known(known) if is_repeat || known.settles(launch)) {
+            self.has_only_spare_changes = was_judged && change != Change::Anything;
+        } else {
             self.verdict = plan.judge(launch);
         }
         let (bound, proof) = (&self.bound, self.verdict.proof());
@@ -210,17 +215,28 @@ impl Placement {
         self.build.target.session.is_on(Check::Race) && self.proof().is_none_or(has_doubt)
     }
 
-    /// Of the launch that was last judged. `known` is that of the one before, which may have been the same call.
+    /// Of the launch that was last judged. `before` is that of the one before, if it had the same objects.
+    ///
+    /// It is handed on where the footprints are the same, as when only a time step has changed. The `order` check
+    /// then needs no new entry.
     pub fn described(
         &self,
-        known: Option<Arc<Described>>,
+        before: Option<Arc<Described>>,
         is_same_call: bool,
     ) -> Option<Arc<Described>> {
         let launch = self.launch()?;
-        let known = known.filter(|it| is_same_call && Arc::ptr_eq(&it.plan, &self.plan));
-        Some(known.unwrap_or_else(|| {
-            Described { plan: self.plan.clone(), launch: launch.clone() }.into()
-        }))
+        let before = before.filter(|it| Arc::ptr_eq(&it.plan, &self.plan));
+        let launch = match before {
+            Some(before) if is_same_call => return Some(before),
+            Some(before) if self.has_only_spare_changes => {
+                match is_instance(launch, &before.launch) {
+                    true => return Some(before),
+                    false => self.plan.widened(launch),
+                }
+            }
+            _ => launch.clone(),
+        };
+        Some(Described { plan: self.plan.clone(), launch }.into())
     }
 
     /// For `--stats`.

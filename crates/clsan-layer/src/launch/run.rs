@@ -89,8 +89,8 @@ fn run_known(
     now: LaunchKey,
 ) -> Outcome {
     state.proved = None;
-    let (described, is_same_call) =
-        (state.described.take(), state.described_key.replace(now) == Some(now));
+    let before = state.described_key.replace(now).filter(|key| key.differs_only_in_values(now));
+    let described = state.described.take().filter(|_| before.is_some());
     let (launcher, settings) = (launch.launcher, launch.launcher.session.settings());
     let finish = |step| take(launch, step, Some(queue), Some(kernel));
     if !settings.checks_kernels() {
@@ -137,7 +137,7 @@ fn run_known(
     let filling = is_proved.then(|| placement.fills()).filter(|fills| !fills.is_empty());
     let filling = filling.map(|fills| (fills, placement.bound.pieces.clone()));
     state.described = (is_chosen && settings.follows_commands())
-        .then(|| placement.described(described, is_same_call))
+        .then(|| placement.described(described, before == Some(now)))
         .flatten();
     state.proved = (is_proved
         && !launcher.session.tracked().floats

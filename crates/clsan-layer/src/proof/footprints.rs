@@ -22,9 +22,12 @@ pub struct FootprintCache {
 }
 
 impl FootprintCache {
-    pub fn find(&self, launch: &Launch) -> Option<Footprints> {
-        let known = self.known.iter().find(|(pattern, _)| is_instance(launch, pattern));
-        known.map(|(_, footprints)| footprints.clone())
+    pub fn find(&self, launch: &Launch) -> Option<&(Launch, Footprints)> {
+        self.known.iter().find(|(pattern, _)| is_instance(launch, pattern))
+    }
+
+    pub fn still_widens(&self) -> bool {
+        self.failed_widenings < WIDENINGS
     }
 
     /// `is_spare` tells the arguments whose values are likely to change, and to make no difference.
@@ -36,7 +39,7 @@ impl FootprintCache {
     ) -> Footprints {
         let (footprints, mut pattern) = (Footprints::from(work_out(launch)), launch.clone());
         for (index, argument) in pattern.arguments.iter_mut().enumerate() {
-            if is_spare(index) && self.failed_widenings < WIDENINGS {
+            if is_spare(index) && self.still_widens() {
                 *argument = Argument::Unknown;
             }
         }

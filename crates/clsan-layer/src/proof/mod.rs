@@ -13,5 +13,6 @@ mod stats;
 
 pub use self::cache::Verdict;
 pub use self::likeness::{Fills, Likeness, Lookup, Relief};
+pub use self::pattern::is_instance;
 pub use self::plan::{Plan, Planner};
 pub use self::stats::Judgement;

@@ -147,8 +147,8 @@ impl Plan {
 
     pub fn footprints(&self, launch: &Launch) -> Footprints {
         let (cache, budget) = &mut *self.footprints.lock();
-        if let Some(known) = cache.find(launch) {
-            return known;
+        if let Some((_, known)) = cache.find(launch) {
+            return known.clone();
         }
         let anything = || vec![Footprint::anything(); launch.arguments.len()].into();
         if !budget.allows_a_proof(&self.planner.time) {
@@ -178,6 +178,14 @@ impl Plan {
         );
         self.spent(Effort { proving, ..Effort::default() });
         footprints.unwrap_or_else(|_| anything())
+    }
+
+    /// The same launch, without the changing values that are known to make no difference to its footprints.
+    pub fn widened(&self, launch: &Launch) -> Launch {
+        if self.footprints.lock().0.still_widens() {
+            self.footprints(launch);
+        }
+        self.footprints.lock().0.find(launch).map_or(launch, |(pattern, _)| pattern).clone()
     }
 
     /// Call it once for each launch of a twin.

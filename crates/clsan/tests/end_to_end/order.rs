@@ -17,6 +17,11 @@ fn a_launch_touches_what_its_footprint_says() {
 }
 
 #[test]
+fn a_launch_with_a_new_value_counts_apart_if_it_touches_other_bytes() {
+    check_with(&Host::new("order"), &[], "changing_values");
+}
+
+#[test]
 fn every_kind_of_command_takes_part() {
     check_with(&Host::new("order"), &[], "every_kind_of_command");
 }

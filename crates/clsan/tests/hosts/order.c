@@ -10,6 +10,8 @@ enum { COUNT = 1024, BYTES = COUNT * sizeof(cl_int) };
 
 static const char *SOURCE =
     "kernel void fill(global int *out, int first) { out[first + get_global_id(0)] = 1; }\n"
+    "kernel void put(global int *out, int value) { out[get_global_id(0)] = value; }\n"
+    "kernel void ring(global int *out, uint turn) { out[turn % 64] = 1; }\n"
     "kernel void copy(global int *out, global int *in) { out[get_global_id(0)] = in[get_global_id(0)]; }\n"
     "kernel void scatter(global int *out, global int *in) { out[in[get_global_id(0)] & 1023] = 1; }\n"
     "kernel void count(global int *out, int first) { atomic_inc(out + first); }\n"
@@ -68,6 +70,34 @@ static void footprints(void) {
     finish_both(other);
     RUN(queue, "scatter", 4, halves, input, NULL);
     clear(other, halves, 100, 1, NULL); // warning unordered-commands: that the launch of `scatter` may write
+    finish_both(other);
+}
+
+static void repeat(cl_kernel kernel, cl_mem buffer, size_t items, cl_int first, cl_int end) {
+    SET(kernel, 0, buffer);
+    for (cl_int value = first; value < end; value++) {
+        SET(kernel, 1, value);
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
+    }
+}
+
+static void changing_values(void) {
+    cl_command_queue other = new_queue(0);
+    cl_mem slots = new_buffer(), first = new_buffer(), second = new_buffer();
+    cl_kernel put = kernel_named("put");
+    repeat(kernel_named("ring"), slots, 1, 0, 20);
+    clear(other, slots, 20, 44, NULL);
+    clear(other, slots, 2, 1, NULL); // error unordered-commands: bytes 8 to 11
+    clear(other, slots, 19, 1, NULL); // error unordered-commands: bytes 76 to 79
+    repeat(put, first, 8, 0, 20);
+    repeat(put, second, 8, 20, 40);
+    repeat(put, second, 16, 40, 41);
+    clear(other, first, 8, 8, NULL);
+    clear(other, first, 7, 1, NULL); // error unordered-commands: bytes 28 to 31
+    clear(other, second, 15, 2, NULL); // error unordered-commands: bytes 60 to 63
+    finish_both(other);
+    repeat(put, second, 16, 41, 42);
+    clear(other, second, 0, 1, NULL); // error unordered-commands: bytes 0 to 3
     finish_both(other);
 }
 
@@ -271,4 +301,5 @@ static void waits_in_an_exit_handler(void) {
 
 MAIN(SCENARIO(footprints), SCENARIO(every_kind_of_command), SCENARIO(every_way_to_order), SCENARIO(sources_in_flight),
      SCENARIO(sources_left_alone), SCENARIO(short_arrays), SCENARIO(downloads), SCENARIO(exits_early),
-     SCENARIO(exits_early_and_crashes), SCENARIO(waits_in_an_exit_handler), SCENARIO(downloads_of_whole_pages))
+     SCENARIO(exits_early_and_crashes), SCENARIO(waits_in_an_exit_handler), SCENARIO(downloads_of_whole_pages),
+     SCENARIO(changing_values))
