@@ -33,11 +33,11 @@ pub(super) enum Round<'a> {
 impl Machine<'_> {
     pub(super) fn repeat(&mut self, stmt: StmtId, round: Round) {
         self.scoped(|this| {
-            let left = this.with_target(Jump::Break(stmt), |this| {
-                this.unroll(stmt, round);
-                this.summarise(stmt, round);
-            });
-            this.follow(left);
+            // Apart, since what a summary shows holds only for the paths that got as far as it.
+            let early = this.with_target(Jump::Break(stmt), |this| this.unroll(stmt, round));
+            let late = this.with_target(Jump::Break(stmt), |this| this.summarise(stmt, round));
+            this.follow(early);
+            this.meet(late);
         });
     }
 

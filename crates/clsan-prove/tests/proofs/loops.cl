@@ -135,3 +135,12 @@ kernel void cut_short(global int *a, global uint *data, uint n) {
     while (i >= n) i -= n;
     a[i] = 0;
 }
+
+// The last work-item leaves while the rounds are followed one by one. Nothing is left for the summary, though only that shows it.
+// MayBeOutside: global=8 a=1 n=19
+kernel void leaves_before_the_summary(global int *a, int n) {
+    for (int i = get_local_id(0); i <= n; i += get_local_size(0)) {}
+    for (int i = get_local_id(0); i <= n; i += get_local_size(0))
+        if (i <= 6) return;
+    a[1] = 0;
+}
