@@ -222,7 +222,7 @@ impl Api {
         }
     }
 
-    fn launch_after(
+    pub fn launch_after(
         self,
         queue: Handle,
         kernel: Handle,

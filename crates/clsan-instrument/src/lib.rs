@@ -32,6 +32,7 @@ pub use clsan_analysis::{GroupCall, Manner, Ranges, Site, Sites, Tracked};
 pub use clsan_lang::builtins::Grouping;
 pub use emit::program::instrument;
 pub use interface::births::{Birth, BirthDetail, Operator};
+pub use interface::buffer_marks;
 pub use interface::checks::{
     Check, CheckKind, Element, Object, ObjectKind, Refusal, UncheckedSite,
 };

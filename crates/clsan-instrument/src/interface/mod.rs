@@ -1,6 +1,7 @@
 //! What the host and a twin exchange, and the tables that give it its meaning.
 
 pub mod births;
+pub mod buffer_marks;
 pub mod checks;
 pub mod launch;
 pub mod log;

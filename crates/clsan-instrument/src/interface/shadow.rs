@@ -20,7 +20,7 @@ const HAS_CELLS: u64 = 8;
 const IS_IMAGE: u64 = 128;
 /// A cell's tag runs from 1 to this. The cells must be zeroed before one is used again.
 pub const LAST_TAG: u8 = 15;
-/// What a mark holds until its byte is written.
+/// What a mark of `__local` memory holds until its byte is written.
 pub const NEVER_WRITTEN: u8 = 0xff;
 
 /// Arguments with the same `memory` may overlap.

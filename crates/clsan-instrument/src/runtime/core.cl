@@ -89,7 +89,8 @@ typedef struct {
 #if __CLSAN_TRACKS
     // See `shadow.cl`.
     uint tracks;
-    __clsan_size cells, marks;
+    __clsan_size cells;
+    ulong marks;
 #endif
 #if __CLSAN_CLAIMS
     // See `claims.cl`.
@@ -178,7 +179,7 @@ typedef struct {
     // The latest load that found something unset.
     uint unset_origin, unset_object;
     long unset_offset;
-    __clsan_size unset_marks;
+    ulong unset_marks;
 #endif
 #if __CLSAN_BIRTH_SLOTS
     __clsan_birth *births;

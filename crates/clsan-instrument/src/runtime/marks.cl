@@ -1,5 +1,6 @@
-// The marks of memory: a byte for each byte, which is zero if that is set.
+// The marks of memory: one for each byte, which is zero if that is set.
 //
+// A buffer's marks are bits, and the address of one counts in bits. All others are bytes.
 // Four aligned bytes that were unset together hold their word's origin and computation, as digits.
 // A byte alone has room for the first few origins, computations or births. What memory does not tell of an
 // origin, the load that finds it stands in for.
@@ -25,6 +26,11 @@ typedef uint __attribute__((may_alias)) __clsan_mark_word;
 #define __CLSAN_MARKS __global
 #define __CLSAN_NEAR_MARKS __local
 #endif
+#if __CLSAN_NEAR_SHADOWS
+#define __CLSAN_LOCAL_MARKS __CLSAN_NEAR_MARKS
+#else
+#define __CLSAN_LOCAL_MARKS __CLSAN_MARKS
+#endif
 // Intel's CPU runtime 2026.2 drops some plain stores to private marks.
 #if __CLSAN_ON_INTEL_CPU
 #define __CLSAN_PRIVATE_MARKS __private volatile
@@ -34,26 +40,43 @@ typedef uint __attribute__((may_alias)) __clsan_mark_word;
 
 // `piece` is 1, 2 or 4.
 #define __CLSAN_PEEK_IN(space) \
-    (piece == 4 ? *(space __clsan_mark_word *)at : piece == 2 ? *(space __clsan_mark_pair *)at : *(space uchar *)at)
+    (piece == 4 ? *(space __clsan_mark_word *)(size_t)at : piece == 2 ? *(space __clsan_mark_pair *)(size_t)at : *(space uchar *)(size_t)at)
 #define __CLSAN_POKE_IN(space) \
-    (piece == 4 ? (*(space __clsan_mark_word *)at = mark) : piece == 2 ? (*(space __clsan_mark_pair *)at = mark) : (*(space uchar *)at = mark))
-
-__CLSAN_HOT uint __clsan_peek(__clsan_size at, uint piece, uint tracks) {
-    if (tracks & __CLSAN_HAS_TAIL) return (ptrdiff_t)(at + piece) > 0 ? __CLSAN_NEVER_WRITTEN : 0;
-    if (tracks & __CLSAN_IS_PRIVATE) return __CLSAN_PEEK_IN(__CLSAN_PRIVATE_MARKS);
-    if (__CLSAN_NEAR_SHADOWS && (tracks & __CLSAN_IS_LOCAL)) return __CLSAN_PEEK_IN(__CLSAN_NEAR_MARKS);
-    return __CLSAN_PEEK_IN(__CLSAN_MARKS);
-}
-
-__CLSAN_HOT void __clsan_poke(__clsan_size at, uint piece, uint tracks, uint mark) {
-    if (tracks & __CLSAN_IS_PRIVATE) __CLSAN_POKE_IN(__CLSAN_PRIVATE_MARKS);
-    else if (__CLSAN_NEAR_SHADOWS && (tracks & __CLSAN_IS_LOCAL)) __CLSAN_POKE_IN(__CLSAN_NEAR_MARKS);
-    else __CLSAN_POKE_IN(__CLSAN_MARKS);
-}
+    (piece == 4   ? (*(space __clsan_mark_word *)(size_t)at = mark) \
+     : piece == 2 ? (*(space __clsan_mark_pair *)(size_t)at = mark) \
+                  : (*(space uchar *)(size_t)at = mark))
 
 // A buffer outlives the twin, and so the numbers of its checks.
 __CLSAN_HOT bool __clsan_keeps_origins(uint tracks) {
     return tracks & (__CLSAN_IS_PRIVATE | __CLSAN_IS_LOCAL);
+}
+
+// The shift has a sign, since some devices' addresses start with ones.
+__CLSAN_HOT size_t __clsan_byte_with_bit(ulong at) {
+    return (long)at >> 3;
+}
+
+// Changes `count` bits of one word. Its others are for other work-items, so that takes an atomic.
+__CLSAN_HOT void __clsan_poke_bits(ulong at, uint count, bool is_unset) {
+    __CLSAN_MARKS uint *word = (__CLSAN_MARKS uint *)__clsan_byte_with_bit(at & ~31UL);
+    uint mask = ~0u >> (32 - count) << (uint)(at % 32);
+    mask = as_uchar4(1u).x ? mask : as_uint(as_uchar4(mask).wzyx);
+    if (is_unset) atomic_or(word, mask);
+    else if (*word & mask) atomic_and(word, ~mask);
+}
+
+__CLSAN_HOT uint __clsan_peek(ulong at, uint piece, uint tracks) {
+    if (tracks & __CLSAN_HAS_TAIL) return (long)(at + piece) > 0 ? __CLSAN_NEVER_WRITTEN : 0;
+    if (!__clsan_keeps_origins(tracks))
+        return *(__CLSAN_MARKS uchar *)__clsan_byte_with_bit(at) >> (uint)(at % 8) & ((1u << piece) - 1) ? __CLSAN_NEVER_WRITTEN : 0;
+    if (tracks & __CLSAN_IS_PRIVATE) return __CLSAN_PEEK_IN(__CLSAN_PRIVATE_MARKS);
+    return __CLSAN_PEEK_IN(__CLSAN_LOCAL_MARKS);
+}
+
+__CLSAN_HOT void __clsan_poke(ulong at, uint piece, uint tracks, uint mark) {
+    if (!__clsan_keeps_origins(tracks)) __clsan_poke_bits(at, piece, mark);
+    else if (tracks & __CLSAN_IS_PRIVATE) __CLSAN_POKE_IN(__CLSAN_PRIVATE_MARKS);
+    else __CLSAN_POKE_IN(__CLSAN_LOCAL_MARKS);
 }
 
 __CLSAN_HOT uint __clsan_byte_mark(ulong marks) {
@@ -74,11 +97,11 @@ __CLSAN_HOT uint __clsan_quad_mark(ulong marks) {
 }
 
 // The upper half of a word, from the unset byte at `at`.
-__CLSAN_HOT ulong __clsan_history(__clsan_size at, uint tracks, uint check) {
+__CLSAN_HOT ulong __clsan_history(ulong at, uint tracks, uint check) {
     uint mark = __clsan_peek(at, 1, tracks), base = __CLSAN_BASE;
     ulong told = 0;
     if (mark <= base) {
-        uint digits = __clsan_peek(at & ~(__clsan_size)3, 4, tracks);
+        uint digits = __clsan_peek(at & ~3UL, 4, tracks);
         bool is_whole = !((digits | (digits - 0x01010101u)) & 0x80808080u);
         digits -= 0x01010101u;
         uint number = (((digits >> 24) * base + (digits >> 16 & 0xff)) * base + (digits >> 8 & 0xff)) * base + (digits & 0xff);
@@ -102,7 +125,7 @@ __CLSAN_HOT uint __clsan_slices_at(uint k, uint grain) {
 }
 
 // The upper half of the word of a bad value that was born, if any of `size` bytes holds one.
-__CLSAN_SHADOW ulong __clsan_born_among(__clsan_size at, uint tracks, size_t size) {
+__CLSAN_SHADOW ulong __clsan_born_among(ulong at, uint tracks, size_t size) {
     ulong born = 0;
 #pragma unroll 1
     for (size_t k = 0; __CLSAN_BIRTH_SLOTS && __clsan_keeps_origins(tracks) && (tracks & __CLSAN_HAS_MARKS) && k < size; k++) {
@@ -113,7 +136,7 @@ __CLSAN_SHADOW ulong __clsan_born_among(__clsan_size at, uint tracks, size_t siz
 }
 
 // The word for `size` bytes.
-__CLSAN_SHADOW ulong __clsan_word_of(__clsan_size at, uint tracks, uint size, uint grain, uint check) {
+__CLSAN_SHADOW ulong __clsan_word_of(ulong at, uint tracks, uint size, uint grain, uint check) {
     uint slices = 0, last = 0;
 #pragma unroll 1
     for (uint k = 0; k < size; k++) {
@@ -126,7 +149,7 @@ __CLSAN_SHADOW ulong __clsan_word_of(__clsan_size at, uint tracks, uint size, ui
 }
 
 // A word for `size` bytes, however many, if none of them is set or one holds a bad value that was born.
-__CLSAN_SHADOW ulong __clsan_word_if_whole(__clsan_size at, uint tracks, size_t size, uint check) {
+__CLSAN_SHADOW ulong __clsan_word_if_whole(ulong at, uint tracks, size_t size, uint check) {
     ulong born = __CLSAN_BIRTH_SLOTS ? __clsan_born_among(at, tracks, size) : 0;
     if (born) return born | 1;
     bool is_whole = size && (tracks & __CLSAN_HAS_MARKS);
@@ -140,7 +163,7 @@ __CLSAN_SHADOW ulong __clsan_word_if_whole(__clsan_size at, uint tracks, size_t 
 #define __CLSAN_LAYOUT uint piece, uint size, uint count, uint grain, uint lanes
 #define __CLSAN_SAME_LAYOUT piece, size, count, grain, lanes
 
-__CLSAN_MARKING ulong __clsan_read_marks(__clsan_size first, uint tracks, __CLSAN_LAYOUT, size_t offset, uint object,
+__CLSAN_MARKING ulong __clsan_read_marks(ulong first, uint tracks, __CLSAN_LAYOUT, size_t offset, uint object,
                                          uint check, __clsan_state *state) {
     if (!(tracks & __CLSAN_HAS_MARKS)) return 0;
     uint any = 0;
@@ -160,12 +183,12 @@ __CLSAN_HOT ulong __clsan_load_marks(size_t at, __CLSAN_LAYOUT, __clsan_bounds b
 }
 
 // Whether a word that is being filled goes back to where it was loaded from.
-__CLSAN_HOT bool __clsan_is_refill(__clsan_size first, ulong marks, const __clsan_state *state) {
+__CLSAN_HOT bool __clsan_is_refill(ulong first, ulong marks, const __clsan_state *state) {
     return (marks & __CLSAN_FILLING) && first == state->unset_marks;
 }
 
 // A byte that is being filled bit by bit counts as set from the first, since its mark cannot tell which are.
-__CLSAN_SHADOW void __clsan_write_unset(__clsan_size first, uint tracks, __CLSAN_LAYOUT, ulong marks, bool is_refill) {
+__CLSAN_SHADOW void __clsan_write_unset(ulong first, uint tracks, __CLSAN_LAYOUT, ulong marks, bool is_refill) {
     uint run = 0;
 #pragma unroll 1
     for (uint k = 0; k < size * count; k++) {
@@ -180,13 +203,16 @@ __CLSAN_SHADOW void __clsan_write_unset(__clsan_size first, uint tracks, __CLSAN
 }
 
 // What a work-item stores after a contained load may be unset only because of that.
-__CLSAN_MARKING void __clsan_write_marks(__clsan_size first, uint tracks, __CLSAN_LAYOUT, ulong marks, __clsan_state *state) {
+__CLSAN_MARKING void __clsan_write_marks(ulong first, uint tracks, __CLSAN_LAYOUT, ulong marks, __clsan_state *state) {
     if (!(tracks & __CLSAN_HAS_MARKS)) return;
 #if __CLSAN_BIRTH_SLOTS
     if (tracks & __CLSAN_IS_LOCAL) __clsan_share(marks, state);
 #endif
     if (__CLSAN_UNLIKELY(marks && !state->is_excused))
         __clsan_write_unset(first, tracks, __CLSAN_SAME_LAYOUT, marks, __clsan_is_refill(first, marks, state));
+    // One atomic serves a whole vector.
+    else if (!__clsan_keeps_origins(tracks) && piece < size * count && !(~lanes << (32 - count)) && first % 32 + size * count <= 32)
+        __clsan_poke_bits(first, size * count, false);
     else
         for (uint k = __CLSAN_FIRST_MARK; k < size * count; k += piece)
             if (lanes >> k / size & 1) __clsan_poke(first + k, piece, tracks, 0);
@@ -211,7 +237,7 @@ __CLSAN_HOT ulong __clsan_publish_at(size_t at, __CLSAN_LAYOUT, ulong marks, __c
 }
 
 // Copies marks, and returns whether any was of an unset byte. With no `from_tracks` they are all zero.
-__CLSAN_SHADOW bool __clsan_move_marks(__clsan_size to, uint to_tracks, __clsan_size from, uint from_tracks, size_t size,
+__CLSAN_SHADOW bool __clsan_move_marks(ulong to, uint to_tracks, ulong from, uint from_tracks, size_t size,
                                        uint check) {
     bool has_any = false, has_origins = __clsan_keeps_origins(to_tracks);
     bool reads = from_tracks & __CLSAN_HAS_MARKS, writes = to_tracks & __CLSAN_HAS_MARKS;

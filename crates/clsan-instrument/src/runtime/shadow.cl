@@ -83,11 +83,11 @@ __CLSAN_HOT __clsan_bounds __clsan_with_allocation_cells(__clsan_bounds bounds, 
     return __clsan_with_cells(bounds, state->cells, word + ((before * __CLSAN_ALLOCATION_UNIT >> (word & __CLSAN_SHIFT)) * 8 << 8), 0);
 }
 
-// The marks of an aligned word are aligned too, so they may start up to three bytes late.
+// The marks of an aligned word are aligned too, so they may start up to three late. A buffer's are bits.
 __CLSAN_HOT __clsan_bounds __clsan_with_marks(__clsan_bounds bounds, __clsan_size marks, ulong offset, uint space) {
     bool has_marks = marks || space == __CLSAN_IS_PRIVATE || (__CLSAN_NEAR_SHADOWS && space);
     bounds.tracks |= has_marks ? __CLSAN_HAS_MARKS | space : 0;
-    bounds.marks = marks + offset - (bounds.base & ~(__clsan_size)3);
+    bounds.marks = (space ? marks : 8 * (ulong)marks) + offset - (bounds.base & ~(__clsan_size)3);
     return bounds;
 }
 
@@ -95,6 +95,6 @@ __CLSAN_HOT __clsan_bounds __clsan_with_marks(__clsan_bounds bounds, __clsan_siz
 __CLSAN_HOT __clsan_bounds __clsan_with_buffer_marks(__clsan_bounds bounds, __clsan_size marks, ulong word) {
     if (marks || !word) return __clsan_with_marks(bounds, marks, word, 0);
     bounds.tracks |= __CLSAN_HAS_MARKS | __CLSAN_HAS_TAIL;
-    bounds.marks = -(bounds.base + (__clsan_size)(word - 1));
+    bounds.marks = -(bounds.base + (word - 1));
     return bounds;
 }

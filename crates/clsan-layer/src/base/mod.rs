@@ -19,6 +19,7 @@ mod watchpoint;
 pub use self::device::{AlarmKind, Device, Driver, is_cpu};
 pub use self::libraries::has_library;
 pub use self::note::{Checked, unchecked};
+pub use self::own_queues::OwnQueue;
 pub use self::session::{Repeated, Session};
 pub use self::stack::Stack;
 pub use self::target::Target;

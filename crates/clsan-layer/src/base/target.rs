@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use clsan_cl::{Api, Handle, Owned, Query};
+use clsan_cl::{Api, Handle, Query};
 use opencl_sys as cl;
 
 use super::cache;
+use super::own_queues::OwnQueue;
 use super::session::Session;
 
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn own_queue(self) -> clsan_cl::Result<Arc<Owned>> {
+    pub fn own_queue(self) -> clsan_cl::Result<Arc<OwnQueue>> {
         self.session.own_queues.get(self.api, self.context, self.device)
     }
 

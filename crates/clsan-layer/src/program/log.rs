@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use clsan_cl::{Api, Handle, HostWord, Owned, Result};
 use clsan_instrument::{Fault, LogLayout, Twin};
 
-use crate::base::{AlarmKind, Target};
+use crate::base::{AlarmKind, OwnQueue, Target};
 
 const TEST_KERNEL: &str = "__clsan_raise_alarm";
 
@@ -32,7 +32,7 @@ pub struct Log {
     /// `None` until it has been tested.
     is_alarm_seen: Option<bool>,
     buffer: Owned,
-    reader: Arc<Owned>,
+    reader: Arc<OwnQueue>,
     api: Api,
     twin: Arc<Twin>,
 }
@@ -42,7 +42,7 @@ impl Log {
         target: Target,
         twin: &Arc<Twin>,
         kind: Option<AlarmKind>,
-        reader: &Arc<Owned>,
+        reader: &Arc<OwnQueue>,
     ) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let Target { api, context, device, .. } = target;

@@ -8,7 +8,7 @@ use clsan_spirv::EmbeddedPointer;
 use parking_lot::Mutex;
 
 use super::log::Log;
-use crate::base::{AlarmKind, Repeated, Target};
+use crate::base::{AlarmKind, OwnQueue, Repeated, Target};
 use crate::source::Parsed;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -63,7 +63,7 @@ pub struct BuiltTwin {
     /// For each entry, what its last parameters stand for.
     pub embedded_pointers: Vec<Vec<EmbeddedPointer>>,
     /// Our own queue, on which finished logs are read.
-    pub reader: Arc<Owned>,
+    pub reader: Arc<OwnQueue>,
     /// Logs that are all zeros and in no launch.
     pub(super) idle_logs: Mutex<Vec<Log>>,
     pub alarm: Option<AlarmKind>,

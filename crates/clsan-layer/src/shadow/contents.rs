@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clsan_cl::Handle;
-use clsan_instrument::Ranges;
+use clsan_instrument::{Ranges, buffer_marks};
 use clsan_report::Check;
 use parking_lot::Mutex;
 
@@ -85,20 +85,18 @@ impl State {
         target: Target,
         device: &Device,
     ) -> Result<Arc<Marks>, String> {
+        let bytes = buffer_marks::bytes_for(contents.size);
         match &self.marks {
             Some(marks) if marks.target.device == target.device => return Ok(marks.clone()),
             Some(_) => return Err("it is used on more than one device".into()),
-            None if contents.size > self.shadows.room_left(device).min(device.largest_buffer) => {
-                return Err(format!(
-                    "its shadow memory of {} bytes does not fit the device",
-                    contents.size
-                ));
+            None if bytes > self.shadows.room_left(device).min(device.largest_buffer) => {
+                return Err(format!("its shadow memory of {bytes} bytes does not fit the device"));
             }
             None => {}
         }
         let marks =
             Marks::new(self.shadows, target, contents.size, &self.unwritten).map_err(|error| {
-                format!("its shadow memory of {} bytes cannot be made ({error})", contents.size)
+                format!("its shadow memory of {bytes} bytes cannot be made ({error})")
             })?;
         if !std::mem::replace(&mut self.is_noted, true) {
             self.shadows.note_holder(contents);
@@ -276,11 +274,7 @@ impl Piece {
         let to = state.marks_on(&self.contents, target, &device)?;
         state.is_being_copied_to = true;
         to.note_writer(queue);
-        let ends =
-            [(from.shadow.handle(), source.bytes.start), (to.shadow.handle(), self.bytes.start)];
-        target
-            .api
-            .copy(on, ends, self.size(), waits)
+        to.copy(self.bytes.clone(), (&from, source.bytes.start), on, waits)
             .map_err(|error| format!("its shadow memory cannot be copied ({error})"))
     }
 
@@ -322,11 +316,12 @@ impl Lease {
         if !self.may_write {
             return Some(Imprint::untouched(&self.marks));
         }
-        let queue =
-            queue.filter(|_| self.bytes.end - self.bytes.start <= shadows.room_left(device))?;
+        let bytes = buffer_marks::bytes_for(self.bytes.end - self.bytes.start);
+        let queue = queue.filter(|_| bytes <= shadows.room_left(device))?;
         Some(Imprint::of(
             &self.marks,
             self.marks.snapshot(shadows, self.bytes.clone(), queue).ok()?,
+            self.bytes.start,
         ))
     }
 

@@ -3,6 +3,7 @@
 mod contents;
 mod imprint;
 mod marks;
+mod mover;
 pub mod pieces;
 mod pool;
 mod scratch;

@@ -7,8 +7,9 @@ mod device;
 mod expression;
 
 use clsan_cl::Handle;
-use clsan_instrument::shadow::{Layout, NEVER_WRITTEN, Request};
+use clsan_instrument::shadow::{Layout, Request};
 use clsan_instrument::{Binding, CheckKind, Options, Tracked, Twin, instrument};
+use clsan_instrument::{Ranges, buffer_marks};
 use clsan_judge::{Random, Unit, parse_units};
 use clsan_lang::Program;
 use device::{Device, Range};
@@ -37,7 +38,7 @@ struct Built<'a> {
 
 impl Built<'_> {
     /// The results, and which of them were reported.
-    fn run(&self, input: &[[u8; 4]], marks: &[[u8; 4]]) -> ([u32; RESULTS], [bool; RESULTS]) {
+    fn run(&self, input: &[[u8; 4]], marks: &[[bool; 4]]) -> ([u32; RESULTS], [bool; RESULTS]) {
         let (twin, entry) = (self.twin, &self.twin.entries[0]);
         let memory = |size: usize| Binding::Memory {
             size: 4 * size as u64,
@@ -65,7 +66,10 @@ impl Built<'_> {
             |bytes: &[[u8; 4]]| Vec::from_iter(bytes.iter().copied().map(u32::from_ne_bytes));
         let (mut results, mut written, mut log) =
             ([0; RESULTS], [0u32; RESULTS], vec![0; twin.log_layout().words()]);
-        let (mut input, mut marks) = (words(input), words(marks));
+        let unset = (0..).zip(marks.as_flattened()).filter(|it| *it.1);
+        let unset = Ranges::from_iter(unset.map(|(at, _)| at..at + 1));
+        let marks = buffer_marks::pack(4 * marks.len() as u64, &unset);
+        let (mut input, mut marks) = (words(input), words(marks.as_chunks().0));
         let pointers = [
             (0, &mut input[..]),
             (1, &mut results),
@@ -96,16 +100,14 @@ impl Built<'_> {
 /// Returns how many results were unset.
 fn judge(built: &Built, bytes: usize, random: &mut Random) -> Result<usize, String> {
     let rarity = *random.pick(&[3, 10, 30]);
-    let marks: Vec<_> = (0..bytes / 4)
-        .map(|_| [(); 4].map(|()| if random.one_in(rarity) { NEVER_WRITTEN } else { 0 }))
-        .collect();
+    let marks: Vec<_> = (0..bytes / 4).map(|_| [(); 4].map(|()| random.one_in(rarity))).collect();
     let byte = |random: &mut Random| [0, u8::MAX, random.below(256) as u8][random.below(3)];
     let mut input: Vec<_> = marks.iter().map(|_| [(); 4].map(|()| byte(random))).collect();
     let (first, reported) = built.run(&input, &marks);
     let mut varies = [false; RESULTS];
     for _ in 0..KINDS_OF_GARBAGE {
         let unwritten =
-            input.as_flattened_mut().iter_mut().zip(marks.as_flattened()).filter(|it| *it.1 != 0);
+            input.as_flattened_mut().iter_mut().zip(marks.as_flattened()).filter(|it| *it.1);
         unwritten.for_each(|(own, _)| *own = byte(random));
         let (results, _) = built.run(&input, &marks);
         (0..RESULTS).for_each(|index| varies[index] |= results[index] != first[index]);

@@ -7,6 +7,7 @@ mod device;
 mod kernel;
 
 use clsan_cl::Handle;
+use clsan_instrument::buffer_marks;
 use clsan_instrument::shadow::{Layout, NEVER_WRITTEN, Place, Request};
 use clsan_instrument::{
     Binding, CheckKind, Fault, ObjectKind, Options, Ranges, Site, Twin, instrument, luck_in,
@@ -126,7 +127,7 @@ impl Case {
             (0..POINTERS).map(|at| Ranges::from(self.written(at)..BYTES)).collect();
         let (needs, mut marks) = (Needs::of(&proof, &footprints, &unwritten), self.marks());
         for byte in needs.fills.iter().flat_map(|(_, bytes)| bytes.parts()).flat_map(Clone::clone) {
-            marks[0][byte as usize / 4] &= !(0xff << (8 * (byte % 4)));
+            marks[0][byte as usize / 32] &= !(1 << (byte % 32));
         }
         (
             prover.with_tracked(program, &proof, &needs.tracked),
@@ -135,8 +136,9 @@ impl Case {
     }
 
     fn marks(&self) -> Vec<Vec<u32>> {
-        let word = |at, byte| if byte < self.written(at) { 0 } else { u32::MAX };
-        (0..POINTERS).map(|at| (0..BYTES).step_by(4).map(|byte| word(at, byte)).collect()).collect()
+        let packed = |at| buffer_marks::pack(BYTES, &Ranges::from(self.written(at)..BYTES));
+        let words = |at| packed(at).as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        (0..POINTERS).map(words).collect()
     }
 
     /// Also gives the marks of the buffers, if the launch wrote to a part that was not written.

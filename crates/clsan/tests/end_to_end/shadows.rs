@@ -14,6 +14,15 @@ fn every_way_to_write_counts_for_just_its_bytes() {
 }
 
 #[test]
+fn marks_that_share_a_byte_stay_apart() {
+    for host in [Host::new("mark_bits"), Host::new("mark_bits").on_intels_runtime()] {
+        let unwritten = host.plain("any_bytes");
+        let finding = format!("uninitialized kernel=use_unwritten count={}", unwritten.trim());
+        host.check("any_bytes").finds(&[&finding]);
+    }
+}
+
+#[test]
 fn stored_pointers_are_followed_for_races_and_named_for_the_rest() {
     let findings =
         ["data-race kernel=follow offset=0", "unchecked says=now_counts_as_written count=1"];
@@ -24,7 +33,7 @@ fn stored_pointers_are_followed_for_races_and_named_for_the_rest() {
 fn a_buffer_that_a_twin_has_filled_needs_no_more_marks() {
     let run =
         Host::new("shadows").check_with(&["--checks", "uninit", "--stats"], "scatter_and_use");
-    run.finds(&[]).proves(3, 4).mentions("up to 0 extra bytes for race, 256 for uninit");
+    run.finds(&[]).proves(3, 4).mentions("up to 0 extra bytes for race, 32 for uninit");
 }
 
 #[test]
@@ -53,7 +62,7 @@ fn commands_count_in_the_order_in_which_they_run() {
 fn a_race_shadow_is_twice_what_is_written() {
     let run =
         Host::new("shadows").check_with(&["--checks", "race", "--stats"], "race_on_fresh_memory");
-    run.finds(&["data-race"]).mentions("up to 2097152 extra bytes for race");
+    run.finds(&["data-race"]).mentions("up to 8388608 extra bytes for race");
 }
 
 #[test]
@@ -61,9 +70,9 @@ fn what_the_driver_cannot_do_costs_only_those_checks() {
     for (fault, findings) in [
         ("no-wide-atomics", &["uninitialized", "unchecked says=no_64-bit_atomics"][..]),
         ("shadows-fail", &["unchecked says=race_and_uninit_checks_were_dropped"]),
-        ("memory=2500000", &["uninitialized", "unchecked says=race_check_was_dropped_for_`at`"]),
+        ("memory=6000000", &["uninitialized", "unchecked says=race_check_was_dropped_for_`at`"]),
         (
-            "memory=1500000",
+            "memory=4550000",
             &["unchecked says=no_longer_checked", "unchecked says=race_check_was_dropped"],
         ),
     ] {
@@ -77,6 +86,6 @@ fn what_the_driver_cannot_do_costs_only_those_checks() {
 
 #[test]
 fn the_application_gets_the_room_of_the_shadows() {
-    let host = Host::new("shadows").with_driver_fault("memory=4500000");
+    let host = Host::new("shadows").with_driver_fault("memory=17000000");
     host.check_with(BOTH, "needs_the_room").finds(&["data-race", "unchecked says=needed_the_room"]);
 }

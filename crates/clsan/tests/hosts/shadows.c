@@ -127,14 +127,14 @@ static void out_of_order(void) {
 }
 
 static void race_on_fresh_memory(void) {
-    run_on("count", fresh(1 << 20), 2);
+    run_on("count", fresh(4 << 20), 2);
     puts("done");
 }
 
 // The second buffer fits only once the shadows of the first are gone.
 static void needs_the_room(void) {
     race_on_fresh_memory();
-    fresh(3 << 20);
+    fresh(12 << 20);
 }
 
 MAIN(SCENARIO(rectangles), SCENARIO(texels), SCENARIO(svm), SCENARIO(fine_grained_svm), SCENARIO(stored_pointers),
