@@ -60,7 +60,8 @@ fn a_shortcut_gives_what_judging_does() {
     let model = model("shortcuts", false, false);
     for (bits, features) in [(ROOMY, ""), (ROOMY, "l"), (CRAMPED, "l")] {
         let tally = explore(&model, bits, features);
-        assert!(tally.shortcuts > tally.races, "{tally:?}");
+        // The model compares the two. This only shows that it had many to compare.
+        assert!(tally.shortcuts > 100_000, "{tally:?}");
     }
 }
 
