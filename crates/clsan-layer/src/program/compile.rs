@@ -70,7 +70,9 @@ impl Compilation<'_> {
 
     fn gains_by_draft(&self) -> Checked<bool> {
         let usual = self.submission(Treatment::Usual)?;
-        Ok(!usual.has_survived() && !usual.units.iter().any(leaves_results_to_optimizer))
+        Ok(usual.may_start()
+            && !usual.has_survived()
+            && !usual.units.iter().any(leaves_results_to_optimizer))
     }
 
     /// Where Intel's CPU runtime gives up vectorizing, each work-item is a sub-group of its own. Only
@@ -119,6 +121,8 @@ impl Compilation<'_> {
         let texts = units.iter().flat_map(|(source, options)| [source, options]);
         let key = cache::key(texts.chain([&link_options, &self.target.identity()]));
         let (target, driver, shape) = (self.target, self.driver, self.shape.as_ref());
-        Ok(Submission { target, driver, entries: &twin.entries, shape, units, link_options, key })
+        // Without optimization, PoCL 7 cannot link async copies or most sub-group functions.
+        let (entries, must_start) = (&twin.entries, treatment == Treatment::Draft);
+        Ok(Submission { target, driver, entries, shape, units, link_options, key, must_start })
     }
 }

@@ -28,6 +28,8 @@ pub struct Submission<'a> {
     pub link_options: String,
     /// Stands for those two and for the compiler.
     pub key: String,
+    /// It is refused unless a trial has seen its launch start.
+    pub must_start: bool,
 }
 
 pub struct Compiled {
@@ -54,7 +56,12 @@ impl Submission<'_> {
                 saved.and_then(|it| cache.store_bytes(PRODUCTS, &self.key, &it));
                 return self.load(product).map_or_else(|| self.compile_here(&name), Ok);
             }
-            Answer::Survived | Answer::NotTried => return self.compile_here(&name),
+            Answer::Survived | Answer::NotTried if self.must_start => {
+                return Err(unchecked("the driver did not start the instrumented kernel").into());
+            }
+            Answer::Started | Answer::Survived | Answer::NotTried => {
+                return self.compile_here(&name);
+            }
         };
         cache.write(CRASHED, &name, self.text().as_bytes());
         Err(fatal_to_compiler(fate, quarantine))
@@ -63,6 +70,12 @@ impl Submission<'_> {
     /// Whether it has been compiled before, and so is likely to be in the driver's cache.
     pub fn has_survived(&self) -> bool {
         self.target.session.cache.path(SURVIVED, &self.key).is_some_and(|path| path.exists())
+    }
+
+    /// A twin of several kernels must be tried whole, and nothing unchecked may run on a GPU.
+    pub fn may_start(&self) -> bool {
+        let Target { api, device, .. } = self.target;
+        self.entries.len() == 1 && is_cpu(api, device) && !is_basic(self.target)
     }
 
     /// Intel's CPU runtime has no cache of its own.
@@ -102,26 +115,25 @@ impl Submission<'_> {
 
     /// Has `clsan run` compile it in a process of its own.
     fn trial(&self) -> Answer {
-        let Target { session, api, device, .. } = self.target;
+        let session = self.target.session;
         // A second context would take the application's device memory, and this compiler has not
         // crashed on a twin.
         if self.driver == Driver::Nvidia {
             return Answer::NotTried;
         }
         if self.has_survived() {
-            return Answer::Survived;
+            return if self.must_start { Answer::Started } else { Answer::Survived };
         }
         let request = Request {
             compiler: compiler(self.target),
             units: self.units.clone(),
             link_options: self.link_options.clone(),
             launch: self.first_launch(),
-            // A twin of several kernels must be tried whole, and nothing unchecked may run on a GPU.
-            may_start: self.entries.len() == 1 && is_cpu(api, device) && !is_basic(self.target),
+            may_start: self.may_start(),
             wants_product: self.wants_product(),
         };
         let answer = session.shared.ask_for_trial(&request).unwrap_or(Answer::NotTried);
-        if answer == Answer::Survived {
+        if answer == Answer::Started || (answer == Answer::Survived && !self.must_start) {
             session.cache.write(SURVIVED, &self.key, &[]);
         }
         answer
@@ -131,7 +143,7 @@ impl Submission<'_> {
     fn first_launch(&self) -> Option<Launch> {
         let setting = std::env::var_os("POCL_WORK_GROUP_SPECIALIZATION");
         let specializes = self.driver == Driver::Pocl && setting.is_none_or(|value| value != "0");
-        let entry = self.entries.first().filter(|_| specializes)?;
+        let entry = self.entries.first().filter(|_| specializes || self.must_start)?;
         let positions = |kind| {
             (0..entry.parameters.len()).filter(|&at| entry.parameters[at].kind == kind).collect()
         };

@@ -58,6 +58,8 @@ pub struct Product {
 pub enum Answer {
     /// The compiler gave a program, and the request wanted that.
     Built(Product),
+    /// The driver loaded the kernel's code, and started the launch.
+    Started,
     /// The compiler gave a program or an error.
     Survived,
     Crashed,

@@ -25,20 +25,23 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// Returns only if the driver refuses something.
+    /// Returns only if the driver refuses something. `on_start` is told whether the kernel's code was loaded.
     pub fn rehearse(
         self,
         program: Handle,
         launch: &Launch,
-        on_start: impl FnOnce() + Send + 'static,
+        on_start: impl FnOnce(bool) + Send + 'static,
     ) -> Result<Infallible> {
         let Self { api, context, device } = self;
         let queue = kept(api.create_queue(context, device)?);
         let kernel = kept(api.create_kernel(program, &launch.kernel)?);
         self.set_arguments(kernel, launch)?;
         let shape = launch.shape.each_ref().map(Vec::as_slice);
+        let library = format!("/{}.so", launch.kernel);
         api.launch_and_call_at_start(context, queue, kernel, shape, move || {
-            on_start();
+            // If the code does not link, PoCL 7 still starts the launch, and only then fails it.
+            let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+            on_start(String::from_utf8_lossy(&maps).contains(&library));
             exit_without_destructors()
         })?;
         api.finish(queue)?;

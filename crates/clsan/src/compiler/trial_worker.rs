@@ -50,7 +50,12 @@ fn compile(stage: Stage, request: &Request, mut parent: File) -> Option<Product>
     let Stage { api, context, device } = stage;
     let program = api.build_units(context, device, &request.units, &request.link_options).ok()?;
     if let Some(launch) = request.launch.as_ref().filter(|_| request.may_start) {
-        let answer = move || _ = write_line(&mut parent, &Answer::Survived);
+        let answer = move |is_loaded| {
+            _ = write_line(
+                &mut parent,
+                if is_loaded { &Answer::Started } else { &Answer::Survived },
+            )
+        };
         let _refusal = stage.rehearse(program.handle(), launch, answer);
     }
     // PoCL generates code only for a launch, or when it is asked for the binary.

@@ -1,8 +1,8 @@
 //! What PoCL compiles when a twin is tried in another process.
 
-use crate::support::files_under;
 use crate::support::sandbox::Sandbox;
 use crate::support::tools::KERNEL_HOST;
+use crate::support::{files_under, test_tool};
 
 const KERNELS: &str = "// buffer: out int[8]
 // image: picture 2d 2x2
@@ -81,4 +81,29 @@ fn only_short_launches_get_a_draft() {
     assert_eq!(drafts(&[], &long), [false]);
     let repeats = "// launch: sum(in, out, 50000) global=64\n".repeat(2);
     assert_eq!(drafts(&[], &(middling + &repeats)), [false, true]);
+}
+
+/// Without optimization, PoCL 7 builds these and then fails their launches.
+#[test]
+fn a_draft_that_does_not_load_is_not_used() {
+    let source = "// options: -cl-std=CL3.0
+// buffer: in int[4] = 3 2 1 0
+// buffer: out int[8]
+// launch: copies(in, out) global=4 local=4
+// launch: counts(in, out) global=4 local=4
+kernel void copies(global const int *in, global int *out) {
+    local int tile[4];
+    event_t done = async_work_group_copy(tile, in, 4, 0);
+    wait_group_events(1, &done);
+    out[in[get_global_id(0)]] = tile[get_local_id(0)] + 1;
+}
+kernel void counts(global const int *in, global int *out) {
+    out[4 + in[get_global_id(0)]] = get_sub_group_size() > 0;
+}
+";
+    let mut sandbox = Sandbox::new();
+    sandbox.set("OCL_ICD_VENDORS", test_tool("pocl/etc/OpenCL/vendors/"));
+    sandbox.write("k.cl", source);
+    let run = sandbox.check(&[], &KERNEL_HOST, &["k.cl"]);
+    run.finds(&[]).proves(0, 2).prints("in = 3 2 1 0\nout = 1 2 3 4 1 1 1 1\n");
 }

@@ -1,6 +1,6 @@
 // flags: --checks uninit --shadow-limit 100
 // buffer: out int[64]
-// buffer: fresh int[128] unset
+// buffer: fresh int[1024] unset
 // launch: reads(out, fresh)
 // launch: slices(out) global=64 local=4
 kernel void reads(global int *out, global int *fresh) { // expect: unchecked at=- says=no_longer_checked
