@@ -60,7 +60,9 @@ __CLSAN_HOT size_t __clsan_byte_with_bit(ulong at) {
 __CLSAN_HOT void __clsan_poke_bits(ulong at, uint count, bool is_unset) {
     __CLSAN_MARKS uint *word = (__CLSAN_MARKS uint *)__clsan_byte_with_bit(at & ~31UL);
     uint mask = ~0u >> (32 - count) << (uint)(at % 32);
-    mask = as_uchar4(1u).x ? mask : as_uint(as_uchar4(mask).wzyx);
+#ifdef __BIG_ENDIAN__
+    mask = as_uint(as_uchar4(mask).wzyx);
+#endif
     if (is_unset) atomic_or(word, mask);
     else if (*word & mask) atomic_and(word, ~mask);
 }

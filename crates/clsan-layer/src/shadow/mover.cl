@@ -8,10 +8,10 @@ __kernel void move_marks(__global uint *to, ulong start, ulong end, __global con
     ulong at = source + (first - start), window = 0;
     for (uint k = 0; copies && 8 * k < at % 8 + count; k++) window |= (ulong)from[at / 8 + k] << 8 * k;
     uint bits = (uint)(window >> at % 8) << (uint)(first % 32) & mask;
-    if (!as_uchar4(1u).x) {
-        mask = as_uint(as_uchar4(mask).wzyx);
-        bits = as_uint(as_uchar4(bits).wzyx);
-    }
+#ifdef __BIG_ENDIAN__
+    mask = as_uint(as_uchar4(mask).wzyx);
+    bits = as_uint(as_uchar4(bits).wzyx);
+#endif
     if (count == 32) to[word] = bits;
     else atomic_xor(to + word, (to[word] ^ bits) & mask);
 }

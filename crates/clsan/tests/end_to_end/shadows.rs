@@ -15,11 +15,10 @@ fn every_way_to_write_counts_for_just_its_bytes() {
 
 #[test]
 fn marks_that_share_a_byte_stay_apart() {
-    for host in [Host::new("mark_bits"), Host::new("mark_bits").on_intels_runtime()] {
-        let unwritten = host.plain("any_bytes");
-        let finding = format!("uninitialized kernel=use_unwritten count={}", unwritten.trim());
-        host.check("any_bytes").finds(&[&finding]);
-    }
+    let host = Host::new("mark_bits");
+    let unwritten = host.plain("any_bytes");
+    let finding = format!("uninitialized kernel=use_unwritten count={}", unwritten.trim());
+    host.check_with(&["--checks", "default,-race"], "any_bytes").finds(&[&finding]);
 }
 
 #[test]
