@@ -321,12 +321,18 @@ fn judge(device: &Device, program: &Program, seed: u64, tally: &mut Tally) -> Re
                     &format!("settled by {case:?}, but faulty in {other:?}"),
                 ));
             }
-            let mut filled = of_arguments(0)
-                .chain(of_arguments(1))
-                .map(|it| it.declared)
-                .filter(|&it| is_doubted(it));
-            let is_by_footprint = expected_marks.is_some()
-                || other.prove(prover, program, &other.launch()).1.is_some();
+            // What either launch leaves in doubt gets a twin, unless it is settled.
+            let (other_proof, other_expected) = other.prove(prover, program, &other.launch());
+            let is_open = |&span: &Span| {
+                let mut sites = other_proof.doubts.iter().map(|doubt| doubt.0);
+                is_doubted(span)
+                    || sites.any(|it| {
+                        it.is_tracked() && program.tokens.span(it.tokens(program)) == span
+                    })
+            };
+            let mut filled =
+                of_arguments(0).chain(of_arguments(1)).map(|it| it.declared).filter(is_open);
+            let is_by_footprint = expected_marks.is_some() || other_expected.is_some();
             if marks != other_marks && !is_by_footprint && filled.all(is_settled) {
                 return Err(format!("{case:?} settles what {other:?} writes, and that differs"));
             }
