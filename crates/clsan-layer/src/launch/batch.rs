@@ -122,7 +122,7 @@ impl Batch {
         for record in &mut records {
             let is_complete = self.is_reported && !self.may_have_failed && !record.is_partial;
             if let (Some(trial), Some(luck), true) = (record.trial.take(), luck, is_complete) {
-                trial.settle(luck);
+                trial.settle(built.target.api, luck);
             }
             record.leases.drain(..).for_each(|(_, lease)| lease.end());
         }

@@ -135,7 +135,7 @@ impl Queue {
     pub fn end_turn(
         &self,
         Turn { mut batch, .. }: Turn,
-        launched: Option<(Record, Option<Owned>)>,
+        launched: Option<(Record, Option<Arc<Owned>>)>,
     ) -> bool {
         let is_new = launched.is_some() && batch.launches() == 0;
         if is_new {
@@ -145,7 +145,7 @@ impl Queue {
             if self.is_in_order {
                 batch.events.clear();
             }
-            batch.events.extend(event.map(Arc::new));
+            batch.events.extend(event);
             batch.position = self.enqueued.fetch_add(1, SeqCst) + 1;
             batch.add(record);
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use clsan_cl::{Api, Owned};
 use clsan_instrument::{Luck, Ranges};
 use clsan_prove::{Launch, Proof};
 
@@ -135,6 +136,8 @@ impl Standing {
 /// A launch that will settle something if it is clean.
 pub struct Trial {
     candidacy: Arc<Candidacy>,
+    /// The launch's own. One that the driver has failed leaves a clean log too.
+    event: Arc<Owned>,
     /// Each with the index of its argument.
     imprints: Vec<(usize, Imprint)>,
     /// The arguments that it only reads, and that needed no marks.
@@ -147,6 +150,7 @@ impl Trial {
     /// Call it right after the enqueue. Each lease comes with the index of its argument.
     pub fn begin(
         candidacy: &Arc<Candidacy>,
+        event: Arc<Owned>,
         leases: &[(usize, Lease)],
         tails: Vec<usize>,
         device: &Device,
@@ -159,11 +163,20 @@ impl Trial {
         let imprints =
             wanted.filter_map(|(index, lease)| Some((*index, lease.imprint(device, queue)?)));
         let had_its_data = candidacy.editions_ended == Some(editions.ended());
-        Self { candidacy: candidacy.clone(), imprints: imprints.collect(), tails, had_its_data }
+        Self {
+            candidacy: candidacy.clone(),
+            event,
+            imprints: imprints.collect(),
+            tails,
+            had_its_data,
+        }
     }
 
     /// For a launch that was checked in full and clean.
-    pub fn settle(self, luck: Luck) {
+    pub fn settle(self, api: Api, luck: Luck) {
+        if !matches!(api.event_status(self.event.handle()), Ok(0..)) {
+            return;
+        }
         self.settle_best(luck, false);
         if self.had_its_data {
             self.settle_best(luck, true);

@@ -223,6 +223,7 @@ impl Substitution<'_> {
         let mut words = entry.describe(twin.options, index, is_open_world, bindings);
         words.extend(&shadows.words);
         let host = HostSnapshot::update(&mut substitute.host, self.arguments, index);
+        let needs_event = turn.needs_event || standing.candidacy.is_some();
         let mut enqueue = || {
             let in_buffer = twin.options.has_description_buffer;
             let description = in_buffer.then(|| api.create_buffer(context, &words)).transpose()?;
@@ -234,16 +235,18 @@ impl Substitution<'_> {
                 log.give_to(handle, hidden)?;
             }
             substitute.log = Some(log.id);
-            (self.launch.enqueue_twin)(handle, group.as_ref(), turn.needs_event)
+            (self.launch.enqueue_twin)(handle, group.as_ref(), needs_event)
         };
         let event = enqueue().map(|event| (launcher.count_launch(), event));
         let outcome = event.as_ref().map(|&(number, _)| number).map_err(|&error| error);
         let launched = event.ok().map(|(number, event)| {
             let (entry, bindings) = (substitute.entry, bindings.clone());
             let leases = std::mem::take(&mut shadows.leases);
-            let trial = standing.candidacy.as_ref().map(|it| {
+            let event = event.map(Arc::new);
+            let trial = standing.candidacy.as_ref().zip(event.clone()).map(|(it, event)| {
                 Trial::begin(
                     it,
+                    event,
                     &leases,
                     shadows.tails.clone(),
                     device,
@@ -270,7 +273,7 @@ impl Substitution<'_> {
                 is_partial,
                 ancestry: *ancestry,
             };
-            (record, event)
+            (record, event.filter(|_| turn.needs_event))
         });
         if queue.end_turn(turn, launched) {
             launcher.logs.list(queue);

@@ -1,5 +1,6 @@
 //! Launches that need no check because one like them was clean. `kernels/*/settled.cl` has those that differ.
 
+use crate::support::host::Host;
 use crate::support::sandbox::Sandbox;
 use crate::support::tools::KERNEL_HOST;
 
@@ -38,6 +39,12 @@ fn a_clean_launch_settles_its_like_in_this_run_and_the_next() {
     sandbox.write("case.cl", CASE.replace("^ mask", "& mask"));
     let run = sandbox.check(&["--checks", "default,-race"], &KERNEL_HOST, &["case.cl"]);
     run.finds(&["uninitialized kernel=doubled count=12"]);
+}
+
+#[test]
+fn a_launch_that_the_driver_fails_settles_nothing() {
+    let host = Host::new("execution").with_driver_fault("first-twin-fails");
+    host.check("overrun_twice_without_events").finds(&["out-of-bounds count=1"]).proves(0, 2);
 }
 
 #[test]

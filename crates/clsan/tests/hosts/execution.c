@@ -167,6 +167,17 @@ static void alternating_kernels(void) {
     for (int i = 0; i < 6; i++) overrun(kernels[i % 2]);
 }
 
-MAIN(SCENARIO(threads), SCENARIO(user_event), SCENARIO(out_of_order_queue), SCENARIO(launch_in_event_callback),
+static void overrun_twice_without_events(void) {
+    cl_kernel kernel = fill_kernel();
+    size_t work_items = LENGTH + 1, one = 1;
+    SET(kernel, 0, make_buffer(LENGTH));
+    for (int round = 0; round < 2; round++) {
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &work_items, &one, 0, NULL, NULL));
+        CHECK(clFinish(queue));
+    }
+}
+
+MAIN(SCENARIO(overrun_twice_without_events),
+     SCENARIO(threads), SCENARIO(user_event), SCENARIO(out_of_order_queue), SCENARIO(launch_in_event_callback),
      SCENARIO(cloned_kernel), SCENARIO(task), SCENARIO(context_destructor), SCENARIO(context_for_each_device),
      SCENARIO(devices_in_one_context), SCENARIO(alternating_kernels))

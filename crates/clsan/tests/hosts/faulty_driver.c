@@ -4,6 +4,7 @@
 //
 //   work-group-size, out-of-resources   launches are refused with that status
 //   build-fails, build-aborts           in clBuildProgram
+//   first-twin-fails                    the first launch that waits for nothing is taken, and ends with an error
 //   twin-dies                           in the enqueue
 //   local-memory                        kernels need more than any device has; launching one aborts
 //   parameter-size=N                    arguments may take N bytes, and launches with more are refused
@@ -178,6 +179,13 @@ static bool are_arguments_too_large(void) {
     return parameter_limit && total > parameter_limit;
 }
 
+static cl_int fail_event(cl_command_queue queue, cl_event *event) {
+    cl_context context;
+    real.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    *event = real.clCreateUserEvent(context, NULL);
+    return real.clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
+}
+
 static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
                              const size_t *global, const size_t *local, cl_uint count, const cl_event *wait_list,
                              cl_event *event) {
@@ -185,6 +193,8 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
         if (fault_is("work-group-size")) return CL_INVALID_WORK_GROUP_SIZE;
         if (fault_is("out-of-resources") || are_arguments_too_large()) return CL_OUT_OF_RESOURCES;
         if (fault_is("twin-dies")) crash();
+        static int launches;
+        if (fault_is("first-twin-fails") && !count && !launches++) return event ? fail_event(queue, event) : CL_SUCCESS;
         // As PoCL does.
         if (fault_is("local-memory")) crash();
     }
